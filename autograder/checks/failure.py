@@ -1,0 +1,15 @@
+"""The one exception through which a check explains itself."""
+
+
+class Failure(AssertionError):
+    """A wrong answer, explained twice.
+
+    `reason` may quote inputs and values, so students read it for visible tests only. `hint` is
+    shown for hidden tests too: it holds no input, no expected value and no text that the
+    student's code produced.
+    """
+
+    def __init__(self, reason: str, hint: str = "") -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.hint = hint
