@@ -1,0 +1,22 @@
+"""The `autograder` command. Each command imports its own code, so that `--help` is quick."""
+
+import sys
+
+from autograder.cli import grading  # noqa: F401  (each adds its commands)
+from autograder.cli.app import app, say
+from autograder.errors import UserError
+
+
+def main() -> None:
+    try:
+        app(prog_name="autograder")
+    except UserError as error:
+        say(f"Error: {error}", err=True)
+        sys.exit(1)
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        say(
+            f"Error: {where}{error.strerror or error}. Put that right, then run this again.",
+            err=True,
+        )
+        sys.exit(1)

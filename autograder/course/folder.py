@@ -1,0 +1,155 @@
+"""A course on disk: its settings, and where nbgrader's layout puts things."""
+
+import contextlib
+import difflib
+import glob
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from jupyter_core.paths import jupyter_config_path
+from traitlets.config import Config
+from traitlets.config.loader import LazyConfigValue, PyFileConfigLoader
+
+from autograder.course import settings
+from autograder.course.settings import Settings
+from autograder.errors import UserError
+from autograder.records import Limits
+
+Step = Literal["source", "release", "solution", "submitted", "autograded", "feedback"]
+NBGRADER_FILE = "nbgrader_config.py"
+NO_TIMEOUT = 3600.0  # what stands in for a course's "no timeout": a batch has to end
+
+
+@dataclass(frozen=True)
+class Course:
+    home: Path  # holds the settings files
+    settings: Settings
+    config: Config  # nbgrader's settings
+
+    def option(self, section: str, name: str, default: Any) -> Any:
+        """One of nbgrader's settings, without the cost of importing nbgrader."""
+        value = self.config[section].get(name, default)
+        return value.get_value(default) if isinstance(value, LazyConfigValue) else value
+
+    @property
+    def root(self) -> Path:
+        return Path(os.path.abspath(self.home / self.option("CourseDirectory", "root", "")))
+
+    @property
+    def id(self) -> str:
+        return str(self.option("CourseDirectory", "course_id", "")).strip()
+
+    @property
+    def native(self) -> bool:
+        """Whether it has a `course_config.py`, and not just nbgrader's settings."""
+        return (self.home / settings.FILE).is_file()
+
+    @property
+    def gradebook(self) -> Path:
+        url = str(self.option("CourseDirectory", "db_url", ""))
+        if url and not url.startswith("sqlite:///"):
+            raise UserError(
+                f"{self.home / NBGRADER_FILE}: CourseDirectory.db_url names a "
+                f"{url.partition(':')[0]} database. autograder needs an SQLite gradebook."
+            )
+        return self.root / (url.removeprefix("sqlite:///") or "gradebook.db")
+
+    @property
+    def limits(self) -> Limits:
+        if self.native:
+            return self.settings.limits
+        timeout = self.option(
+            "Execute", "timeout", self.option("ExecutePreprocessor", "timeout", 30)
+        )
+        cell = float(timeout) if timeout and timeout > 0 else NO_TIMEOUT
+        return Limits(cell_seconds=cell, notebook_seconds=max(Limits().notebook_seconds, 20 * cell))
+
+    @property
+    def ignored(self) -> list[str]:
+        """Patterns of file names that are part of no assignment or submission."""
+        default = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
+        return list(self.option("CourseDirectory", "ignore", default))
+
+    def path(self, step: Step, assignment: str, student: str = ".") -> Path:
+        structure = self.option(
+            "CourseDirectory", "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"
+        )
+        folder = self.option("CourseDirectory", f"{step}_directory", step)
+        relative: str = structure.format(
+            nbgrader_step=folder, student_id=student, assignment_id=assignment
+        )
+        return self.root / relative
+
+    def assignments(self) -> list[str]:
+        """Names of the source folders that hold a notebook."""
+        names = _fill(self.path("source", "\0"))
+        return [name for name in names if any(self.path("source", name).glob("*.ipynb"))]
+
+    def assignment(self, name: str) -> str:
+        """The assignment that a user means by `name`, which the shell may have completed."""
+        name, known = Path(name).name, self.assignments()
+        if name in known:
+            return name
+        close = difflib.get_close_matches(name, known, 1)
+        advice = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known) or 'none'}."
+        raise UserError(f"{self.path('source', '.')} has no assignment {name!r}. {advice}")
+
+    def submitters(self, assignment: str) -> list[str]:
+        """Ids of the students who have a folder in `submitted/`."""
+        excluded = str(self.option("CourseDirectory", "student_id_exclude", "")).split(",")
+        found = _fill(self.path("submitted", assignment, "\0"))
+        return [student for student in found if student not in excluded]
+
+
+def _fill(template: Path) -> list[str]:
+    """The names that turn `template`, with NUL for the name, into an existing folder."""
+    before, _, after = str(template).partition("\0")
+    name = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.DOTALL)
+    paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+    return sorted(m[1] for path in paths if os.path.isdir(path) and (m := name.fullmatch(path)))
+
+
+def is_course(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (settings.FILE, NBGRADER_FILE))
+
+
+def open_course(folder: Path) -> Course:
+    home = folder.resolve()
+    if not is_course(home):
+        raise UserError(
+            f"{home} is not a course: it has neither {settings.FILE} nor {NBGRADER_FILE}. "
+            "Change to the course's folder, pass --course DIR, or start one with `autograder init`."
+        )
+    config = Config()
+    for directory in reversed(jupyter_config_path()):
+        config.merge(_read_config(Path(directory) / NBGRADER_FILE, home))
+    own = Settings()
+    if (home / settings.FILE).is_file():
+        own = settings.read_settings(home / settings.FILE)
+        derive(config, own, home)
+    config.merge(_read_config(home / NBGRADER_FILE, home))
+    return Course(home, own, config)
+
+
+def derive(config: Config, own: Settings, home: Path) -> None:
+    """Set nbgrader's settings from ours."""
+    config.CourseDirectory.root = str(home)
+    config.CourseDirectory.course_id = own.course_id
+    config.CourseDirectory.solution_directory = "solutions"
+    config.Exchange.root = str(home / Path(own.exchange).expanduser())
+    config.ExecutePreprocessor.timeout = round(own.limits.cell_seconds) or 1
+
+
+def _read_config(path: Path, home: Path) -> Config:
+    if not path.is_file():
+        return Config()
+    try:
+        with contextlib.chdir(home):  # nbgrader is run from the course's folder
+            return PyFileConfigLoader(path.name, str(path.parent)).load_config()
+    except UserError:
+        raise
+    except Exception as error:
+        raise settings.script_error(path, error) from None

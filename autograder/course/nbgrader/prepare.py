@@ -1,0 +1,142 @@
+"""Source notebooks through nbgrader's own steps, to the versions that we hand out and grade."""
+
+import contextlib
+import copy
+import json
+import logging
+import random
+import re
+import warnings
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbconvert.exporters import ResourcesDict
+from nbgrader import preprocessors as steps
+from nbgrader import utils
+from nbgrader.converters import GenerateAssignment
+from nbgrader.nbgraderformat import MetadataValidator
+from traitlets.utils.importstring import import_item
+
+from autograder.course.folder import Course
+from autograder.errors import UserError
+from autograder.records import Cell, Notebook, Role, digest
+
+CHECK = re.compile(r"\s*%%check\b")
+QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors arrive as exceptions too
+
+
+def prepare(course: Course, assignment: str, path: Path) -> Notebook:
+    """A source notebook with headers, generated tests, and each cell's released text."""
+    try:
+        with contextlib.chdir(course.root), warnings.catch_warnings(action="ignore"):
+            source = _read(path)
+            _refuse_other_languages(source, path)
+            return _prepare(course, assignment, path, source)
+    except UserError:
+        raise
+    except Exception as error:  # nbgrader reports an author's slip with any kind of exception
+        raise UserError(f"{path}: {' '.join(str(error).split())[:600]}") from error
+
+
+def _read(path: Path) -> Any:
+    text = path.read_text(encoding="utf-8-sig")
+    notebook = nbformat.reads(text, as_version=4)
+    # nbformat invents a random id where one is missing or repeated; a release must not vary.
+    for cell in notebook.cells:
+        if cell.get("id", "") not in text:
+            del cell["id"]
+    return MetadataValidator().upgrade_notebook_metadata(notebook)
+
+
+def _refuse_other_languages(notebook: Any, path: Path) -> None:
+    language = notebook.metadata.get("kernelspec", {}).get("language") or "python"
+    if language.lower() != "python":
+        raise UserError(
+            f"{path} is a notebook in {language}. autograder grades Python notebooks only: "
+            "use stock nbgrader for this assignment."
+        )
+
+
+def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Notebook:
+    resources = ResourcesDict(
+        metadata=ResourcesDict(name=path.stem, path=str(path.parent)),
+        nbgrader={"assignment": assignment, "notebook": path.stem, "student": "."},
+    )
+
+    def apply(step: Any, notebook: Any, **options: Any) -> Any:
+        worker = step(config=course.config, log=QUIET, **options)
+        return worker(notebook, resources)[0] if worker.enabled else notebook
+
+    random.seed(digest(assignment, path.stem))  # the salt of hashed AUTOTESTs
+    default = GenerateAssignment.preprocessors.default()
+    source: Any = None
+    for step in course.option("GenerateAssignment", "preprocessors", default):
+        step = import_item(step) if isinstance(step, str) else step
+        if issubclass(step, steps.ClearSolutions):
+            source = copy.deepcopy(notebook)
+        if issubclass(step, steps.ClearMarkScheme):  # we also allow them in written answers
+            notebook = apply(step, notebook, enforce_metadata=False)
+        elif not issubclass(step, steps.SaveCells):  # `register` does that, and keeps marks
+            notebook = apply(step, notebook)
+    if source is None or len(source.cells) != len(notebook.cells):
+        raise UserError(
+            f"{path}: GenerateAssignment.preprocessors must include ClearSolutions, "
+            "and no step after it may add or remove cells."
+        )
+    schemes = steps.ClearMarkScheme(config=course.config)
+    marks = schemes.begin_mark_scheme_delimeter, schemes.end_mark_scheme_delimeter
+    cells, ids = [], set()
+    for position, (original, released) in enumerate(zip(source.cells, notebook.cells, strict=True)):
+        name = released.get("id", "")
+        if not name or name in ids:
+            name = f"cell-{digest(position, released.source)[:8]}"
+        ids.add(name)
+        cells.append(_cell(name, original, released, marks))
+    return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
+
+
+def _cell(name: str, original: Any, released: Any, scheme_marks: tuple[str, str]) -> Cell:
+    role, about = _role(released), released.metadata.get("nbgrader", {})
+    if CHECK.match(original.source) and role != "check":
+        raise ValueError(
+            f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
+            "as autograder tests. Set its type, id and points in the nbgrader panel."
+        )
+    begin, end = map(re.escape, scheme_marks)
+    schemes = re.findall(rf"{begin}[^\n]*\n(.*?)^[^\n]*{end}", original.source, re.S | re.M)
+    stored = copy.deepcopy(released)
+    if role in ("test", "task"):
+        stored.source = original.source
+    return Cell(
+        cell_type=released.cell_type,
+        role=role,
+        source=original.source,
+        released=released.source,
+        id=name,
+        grade_id="" if role == "free" else about["grade_id"],
+        points=float(about.get("points") or 0),
+        scheme="\n".join(schemes).strip(),
+        checksum="" if role == "free" else utils.compute_checksum(stored),
+        metadata=_plain(released.metadata),
+        # A picture that only a model answer shows must not travel with the stub.
+        attachments={
+            file: _plain(picture)
+            for file, picture in released.get("attachments", {}).items()
+            if released.source == original.source or file in released.source
+        },
+    )
+
+
+def _role(cell: Any) -> Role:
+    if utils.is_task(cell):
+        return "task"
+    if utils.is_solution(cell):
+        return "manual" if utils.is_grade(cell) else "answer"
+    if utils.is_grade(cell):
+        return "check" if CHECK.match(cell.source) else "test"
+    return "locked" if utils.is_locked(cell) else "free"
+
+
+def _plain(node: Any) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(node)))

@@ -1,0 +1,114 @@
+"""`course_config.py`, read and validated. docs/settings.md describes each setting."""
+
+import difflib
+import runpy
+import traceback
+import types
+import zoneinfo
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from autograder.errors import UserError
+from autograder.records import Limits, Record
+
+FILE = "course_config.py"
+NonNegative = Annotated[float, msgspec.Meta(ge=0)]
+
+
+class LatePolicy(Record, forbid_unknown_fields=True):
+    grace_minutes: NonNegative = 0
+    per_day: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # share of the score, per day begun
+    cutoff_days: NonNegative | None = None
+
+
+class Schedule(Record, forbid_unknown_fields=True):
+    due: str | None = None
+
+
+class Settings(Record, forbid_unknown_fields=True):
+    course_id: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] = "course"
+    title: str = ""
+    timezone: str = "UTC"
+    assignments: dict[str, Schedule] = {}
+    late: LatePolicy = LatePolicy()
+    limits: Limits = Limits()
+    exchange: str = "exchange"
+
+    @property
+    def zone(self) -> zoneinfo.ZoneInfo:
+        return zoneinfo.ZoneInfo(self.timezone)
+
+    def due(self, assignment: str) -> datetime | None:
+        text = self.assignments.get(assignment, Schedule()).due
+        return None if text is None else self.moment(text)
+
+    def moment(self, text: str) -> datetime:
+        """An ISO time, in the course's zone unless it names one. A bare date means its end."""
+        text = text.strip()
+        time = datetime.fromisoformat(text if ":" in text else f"{text} 23:59:59")
+        return time if time.tzinfo else time.replace(tzinfo=self.zone)
+
+
+def read_settings(path: Path) -> Settings:
+    values = {
+        name: value
+        for name, value in _run(path).items()
+        if not (name.startswith("_") or callable(value) or isinstance(value, types.ModuleType))
+    }
+    try:
+        values = msgspec.to_builtins(values, enc_hook=str)
+        if isinstance(values.get("assignments"), dict):  # msgspec's errors omit dictionary keys
+            for name, schedule in values["assignments"].items():
+                _convert(path, schedule, Schedule, f"assignments[{name!r}]")
+    except TypeError as error:
+        raise UserError(f"{path}: {error}") from None
+    settings: Settings = _convert(path, values, Settings, "")
+    try:
+        _ = settings.zone
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
+        close = difflib.get_close_matches(settings.timezone, zoneinfo.available_timezones(), 1)
+        example = close[0] if close else "Europe/London"
+        raise UserError(
+            f"{path}: timezone: {settings.timezone!r} is not a time zone. "
+            f"Write one like {example!r}."
+        ) from None
+    for name, schedule in settings.assignments.items():
+        try:
+            settings.due(name)
+        except ValueError:
+            raise UserError(
+                f"{path}: assignments[{name!r}].due: cannot read {schedule.due!r}. "
+                "Write year, month, day and 24-hour time, like '2027-03-05 17:00'."
+            ) from None
+    return settings
+
+
+def script_error(path: Path, error: BaseException) -> UserError:
+    """What went wrong in a settings file, and on which line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if frame.filename == str(path)]
+    where = f"{path}, line {lines[-1]}" if lines else path
+    return UserError(f"{where}: {type(error).__name__}: {error}")
+
+
+def _run(path: Path) -> dict[str, Any]:
+    try:
+        return runpy.run_path(str(path))
+    except Exception as error:
+        raise script_error(path, error) from None
+
+
+def _convert(path: Path, value: object, kind: type[Record], prefix: str) -> Any:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).partition(" - at `$")
+    setting = (prefix + where.rstrip("`")).lstrip(".")
+    _, unknown, name = problem.partition("Object contains unknown field ")
+    if unknown:
+        section = {"late": LatePolicy, "limits": Limits}.get(setting, kind)
+        problem = f"{name} is not a setting. Use one of: {', '.join(section.__struct_fields__)}"
+    raise UserError(": ".join(filter(None, [str(path), setting, problem])) + ".")

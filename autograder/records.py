@@ -1,0 +1,174 @@
+"""The records that pass between the layers: an assignment goes down, a result comes back.
+
+`Master` and `Result` are stored in the gradebook as JSON. A field added to them needs a default,
+and any other change needs a migration in `course/database.py`.
+"""
+
+import hashlib
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+Seconds = Annotated[float, msgspec.Meta(gt=0)]
+Count = Annotated[int, msgspec.Meta(gt=0)]
+
+
+class Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Base of every record."""
+
+
+def digest(*parts: object) -> str:
+    """A fingerprint of records and plain data."""
+    return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
+
+
+class Limits(Record, forbid_unknown_fields=True):
+    """What one submission may use. docs/security.md says what happens at each limit."""
+
+    cell_seconds: Seconds = 30
+    call_seconds: Seconds = 10
+    notebook_seconds: Seconds = 600
+    memory_mb: Count = 2048
+    disk_mb: Count = 256
+    files: Count = 5000
+    processes: Count = 64
+    output_kb: Count = 100
+    figures: Count = 100
+    submission_mb: Count = 100
+
+
+Role = Literal[
+    "free",  # no nbgrader role: students may edit it
+    "locked",  # read-only text or set-up code
+    "answer",  # code that tests will try
+    "manual",  # an answer that a person marks
+    "task",  # an instruction, marked by a person
+    "test",  # plain nbgrader test cell, run in the student's namespace
+    "check",  # `%%check` cell, run by the judge
+]
+
+
+class Cell(Record):
+    """One cell of a source notebook, with the text that students get for it."""
+
+    cell_type: str
+    role: Role
+    source: str  # staff only
+    released: str
+    id: str = ""
+    grade_id: str = ""
+    points: float = 0
+    scheme: str = ""  # the mark scheme; staff only
+    checksum: str = ""  # nbgrader's checksum of the source text, which its gradebook stores
+    metadata: dict[str, Any] = {}  # as released
+    attachments: dict[str, Any] = {}
+    earlier: tuple[str, ...] = ()  # texts that earlier releases had for this cell
+
+    @property
+    def graded(self) -> bool:
+        return self.role in ("manual", "task", "test", "check")
+
+    @property
+    def automatic(self) -> bool:
+        return self.role in ("test", "check")
+
+
+class Notebook(Record):
+    name: str  # without `.ipynb`
+    cells: tuple[Cell, ...]
+    metadata: dict[str, Any] = {}
+
+    @property
+    def kernel(self) -> str:
+        return str(self.metadata.get("kernelspec", {}).get("name") or "python3")
+
+
+class Master(Record):
+    """An assignment's source notebooks, as nbgrader prepares them. Staff only."""
+
+    name: str
+    notebooks: tuple[Notebook, ...]
+
+
+class Assignment(Record):
+    """All that a judge needs besides the submissions."""
+
+    master: Master
+    files: dict[str, bytes]  # data and helper modules, by relative path
+    limits: Limits = Limits()
+    replaceable: tuple[str, ...] = ()  # files whose submitted version counts
+    confined: bool = True
+    private: tuple[str, ...] = ()  # folders that no submission may be able to read
+
+
+class Outcome(Record):
+    """How one test went. Show it to a student only through `for_student`."""
+
+    label: str
+    passed: bool
+    points: float  # what the test is worth
+    hidden: bool = False
+    reason: str = ""  # may quote inputs and expected values
+    output: str = ""  # what the student's code printed
+    hint: str = ""
+    error: str = ""  # nearest built-in type of the exception that the student's code raised
+    line: str = ""  # the student's own line that raised it
+
+    def for_student(self) -> "Outcome":
+        return msgspec.structs.replace(self, reason="", output="") if self.hidden else self
+
+
+class Mark(Record):
+    """The automatic result for one graded cell."""
+
+    notebook: str
+    grade_id: str
+    score: float | None  # None: a person must decide
+    max_score: float
+    outcomes: tuple[Outcome, ...] = ()
+    mistake: str = ""  # name of the known mistake that the answer matches
+    hint: str = ""  # that mistake's hint
+    behaviour: str = ""  # equal for answers that fail with identical results
+    answer: str = ""  # the student's text that this mark is about
+
+
+class Note(Record):
+    """A repair, a limit that was hit, or a doubt. Its text may be shown to the student."""
+
+    text: str
+    notebook: str = ""
+    attention: bool = False  # a person should look
+
+
+Status = Literal[
+    "graded",
+    "unreadable",
+    "wrong assignment",
+    "needs review",  # this host cannot run the work fairly
+    "grader error",
+]
+
+
+class Result(Record):
+    """What became of one submission."""
+
+    status: Status
+    marks: tuple[Mark, ...] = ()
+    notes: tuple[Note, ...] = ()
+    reason: str = ""  # why it was not graded; staff only if the status is "grader error"
+
+    @property
+    def score(self) -> float:
+        return round(sum(mark.score or 0 for mark in self.marks), 6)
+
+
+class Submission(Record):
+    files: dict[str, bytes]  # by relative path
+    notes: tuple[Note, ...] = ()  # files that were left out, and why
+
+
+class Graded(Record):
+    """A judge's reply: the result, and the executed notebooks (no hidden source) by name."""
+
+    result: Result
+    notebooks: dict[str, bytes] = {}
