@@ -9,6 +9,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from autograder.outcome import Outcome
+
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
 
@@ -99,23 +101,6 @@ class Assignment(Record):
     replaceable: tuple[str, ...] = ()  # files whose submitted version counts
     confined: bool = True
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
-
-
-class Outcome(Record):
-    """How one test went. Show it to a student only through `for_student`."""
-
-    label: str
-    passed: bool
-    points: float  # what the test is worth
-    hidden: bool = False
-    reason: str = ""  # may quote inputs and expected values
-    output: str = ""  # what the student's code printed
-    hint: str = ""
-    error: str = ""  # nearest built-in type of the exception that the student's code raised
-    line: str = ""  # the student's own line that raised it
-
-    def for_student(self) -> "Outcome":
-        return msgspec.structs.replace(self, reason="", output="") if self.hidden else self
 
 
 class Mark(Record):
