@@ -1,0 +1,162 @@
+"""What a check cell shows in the notebook, as text and as HTML.
+
+It ships in each release, so it needs only the standard library of Python 3.10. The HTML has inline
+styles alone, and only those that JupyterLab keeps in an untrusted notebook. Text inherits its
+colour and backgrounds are translucent, so that one panel suits light and dark themes.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from textwrap import indent
+from typing import Literal
+
+from autograder.outcome import Outcome
+
+Verdict = Literal["passed", "failed", "advice"]
+SIGNS: dict[Verdict, str] = {"passed": "✓", "failed": "✗", "advice": "!"}
+_COLOURS: dict[Verdict, str] = {
+    "passed": "38, 150, 84",
+    "failed": "226, 76, 64",
+    "advice": "190, 130, 10",
+}
+_CODE = (
+    "margin: 4px 0; padding: 4px 8px; white-space: pre-wrap; font-size: 90%; line-height: 1.4; "
+    "border-width: 0; border-radius: 4px; background-color: rgba(128, 128, 128, 0.13)"
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Tests that failed for one cause, or one test that passed."""
+
+    verdict: Verdict
+    labels: tuple[str, ...]
+    outcome: Outcome  # the one that says most about the cause
+
+    @property
+    def raised(self) -> str:
+        """Which exception the student's code raised, as a sentence that `outcome.line` ends."""
+        error, line = self.outcome.error, self.outcome.line
+        if line:
+            return f"Your code raised {error or 'an error'} at this line:"
+        return f"Your code raised {error}." if error else ""
+
+
+def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
+    """Outcomes in their order, with failures of one cause gathered at the first of them."""
+    groups: dict[object, list[Outcome]] = {}
+    for position, outcome in enumerate(outcomes):
+        cause = (outcome.hint, outcome.error, outcome.line)
+        said = cause if any(cause) else outcome.reason
+        key = (_verdict(outcome), said) if said and not outcome.passed else position
+        groups.setdefault(key, []).append(outcome)
+    return [
+        Finding(
+            _verdict(group[0]),
+            tuple(outcome.label + " (hidden)" * outcome.hidden for outcome in group),
+            next((outcome for outcome in group if outcome.reason), group[0]),
+        )
+        for group in groups.values()
+    ]
+
+
+def as_text(
+    name: str, outcomes: Sequence[Outcome], *, hidden_follow: bool = False, hint: str = ""
+) -> str:
+    verdict, summary = _summary(outcomes)
+    lines = [f"{SIGNS[verdict]} {name}: {summary}"]
+    if hint:
+        lines.append(indent(f"Likely cause: {hint}", "  "))
+    for finding in findings(outcomes):
+        lines += [f"  {SIGNS[finding.verdict]} {label}" for label in finding.labels]
+        if finding.verdict == "passed":
+            continue
+        outcome = finding.outcome
+        details = [
+            outcome.reason,
+            finding.raised,
+            indent(outcome.line, "  "),
+            outcome.hint and outcome.hint != hint and f"Hint: {outcome.hint}",
+            outcome.output and f"Your code printed:\n{indent(outcome.output.rstrip(), '  ')}",
+        ]
+        lines += [indent(detail, " " * 6) for detail in details if detail]
+    if hidden_follow:
+        lines.append(f"  {_follow(verdict)}")
+    return "\n".join(lines)
+
+
+def as_html(
+    name: str, outcomes: Sequence[Outcome], *, hidden_follow: bool = False, hint: str = ""
+) -> str:
+    verdict, summary = _summary(outcomes)
+    parts = [_row(verdict, f"<b>{escape(name)}</b>: {summary}", "margin-bottom: 4px")]
+    if hint:
+        parts.append(_aside(f"<b>Likely cause:</b> {escape(hint)}", "margin-bottom: 4px"))
+    for finding in findings(outcomes):
+        parts += [_row(finding.verdict, escape(label)) for label in finding.labels]
+        if finding.verdict != "passed":
+            parts.append(_aside(_details(finding, hint)))
+    if hidden_follow:
+        parts.append(_aside(_follow(verdict), "margin-top: 4px; font-size: 90%; opacity: 0.8"))
+    colour = _COLOURS[verdict]
+    # The classes keep MathJax from reading two dollar signs in a message as a formula.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="max-width: 760px; margin: 2px 0; '
+        "padding: 8px 12px; line-height: 1.5; border-radius: 4px; border-left-width: 4px; "
+        f"border-left-style: solid; border-left-color: rgb({colour}); "
+        f'background-color: rgba({colour}, 0.08)">{"".join(parts)}</div>'
+    )
+
+
+def _verdict(outcome: Outcome) -> Verdict:
+    return "passed" if outcome.passed else "failed" if outcome.points else "advice"
+
+
+def _summary(outcomes: Sequence[Outcome]) -> tuple[Verdict, str]:
+    if not outcomes:
+        return "advice", "no tests to run here"
+    verdicts = [_verdict(outcome) for outcome in outcomes]
+    count = f"{verdicts.count('passed')} of {len(verdicts)} test{'s' * (len(verdicts) > 1)} passed"
+    if "failed" in verdicts:
+        return "failed", count
+    if "advice" in verdicts:
+        return "advice", f"{count}. Tests marked ! advise and carry no points"
+    return "passed", count
+
+
+def _follow(verdict: Verdict) -> str:
+    if verdict == "passed":
+        return "Hidden tests follow when you hand in, so try other inputs too."
+    return "Hidden tests follow when you hand in."
+
+
+def _row(verdict: Verdict, html: str, style: str = "") -> str:
+    sign = (
+        f'<b title="{verdict}" style="display: inline-block; width: 20px; text-indent: 0; '
+        f'color: rgb({_COLOURS[verdict]})">{SIGNS[verdict]}</b>'
+    )
+    return f'<div style="padding-left: 20px; text-indent: -20px; {style}">{sign}{html}</div>'
+
+
+def _aside(html: str, style: str = "") -> str:
+    return f'<div style="padding-left: 20px; {style}">{html}</div>'
+
+
+def _details(finding: Finding, given_hint: str) -> str:
+    outcome = finding.outcome
+    parts = [
+        outcome.reason and _code(outcome.reason),
+        finding.raised and f"<div>{escape(finding.raised)}</div>",
+        outcome.line and _code(outcome.line),
+    ]
+    if outcome.hint and outcome.hint != given_hint:
+        parts.append(f"<div><b>Hint:</b> {escape(outcome.hint)}</div>")
+    if outcome.output:
+        printed = _code(outcome.output.rstrip())
+        parts.append(f"<details><summary>What your code printed</summary>{printed}</details>")
+    return "".join(parts)
+
+
+def _code(text: str) -> str:
+    return f'<pre style="{_CODE}">{escape(text)}</pre>'
