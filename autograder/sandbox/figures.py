@@ -1,0 +1,186 @@
+"""Describe what a plotting function drew, as plain data, whichever matplotlib calls it made."""
+
+import re
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+
+def describe(returned: object = None) -> list[dict[str, Any]]:
+    """One dict for each axes of each open pyplot figure, and of the figures in `returned`."""
+    if "matplotlib.figure" not in sys.modules:
+        return []
+    panels: list[dict[str, Any]] = []
+    for figure in dict.fromkeys([*open_figures(), *figures_in(returned)]):
+        by_place: dict[object, dict[str, Any]] = {}
+        for axes in figure.axes:
+            if not axes.get_visible() or axes.get_label() == "<colorbar>":
+                continue
+            panel = describe_axes(axes)
+            # A reader sees twin axes as one plot.
+            place = (axes.figure, axes.get_position(original=True).bounds)
+            host = by_place.setdefault((place, panel["xscale"], panel["yscale"]), panel)
+            if host is not panel:
+                host["series"] += panel["series"]
+                host["images"] += panel["images"]
+                host.update({key: panel[key] for key in panel if not host[key]})
+        panels += by_place.values()
+    return panels
+
+
+def open_figures() -> list[Any]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+
+
+def figures_in(returned: object) -> list[Any]:
+    """The figures of a returned Figure, Axes or other artist, or of a tuple or array of them."""
+    from matplotlib.artist import Artist
+
+    if isinstance(returned, np.ndarray) and returned.dtype == object:
+        returned = returned.ravel().tolist()
+    if isinstance(returned, list | tuple):
+        return [figure for item in returned for figure in figures_in(item)]
+    if isinstance(returned, Artist) and returned.figure is not None:
+        return [returned.figure.figure]  # The second step leads out of a subfigure.
+    return []
+
+
+def describe_axes(axes: Any) -> dict[str, Any]:
+    from matplotlib.collections import QuadMesh
+
+    figure = axes.figure
+    meshes = [mesh for mesh in axes.collections if isinstance(mesh, QuadMesh)]
+    legends = [legend for legend in [axes.get_legend(), *figure.legends] if legend]
+    titles = [axes.get_title(side) for side in ("center", "left", "right")]
+    ticks = tick_numbers(axes.xaxis)
+    return {
+        "title": first_text([*titles, figure.get_suptitle()]),
+        "xlabel": axis_label(axes, "x"),
+        "ylabel": axis_label(axes, "y"),
+        "xscale": str(axes.get_xscale()),
+        "yscale": str(axes.get_yscale()),
+        "equal_aspect": bool(axes.get_aspect() in (1, "equal")),
+        "legend": [text.get_text() for legend in legends for text in legend.get_texts()],
+        "series": [
+            describe_series(kind, points, colours, ticks)
+            for kind, points, colours in [*lines(axes), *markers(axes), *shapes(axes)]
+        ],
+        "images": [filled(im.get_array()) for im in [*axes.images, *meshes] if im.get_visible()],
+    }
+
+
+def first_text(texts: list[str]) -> str:
+    return next((str(text) for text in texts if text.strip()), "")
+
+
+def axis_label(axes: Any, letter: str) -> str:
+    """The label on this axis, on one that is shared with it, or on the whole figure."""
+    shared = getattr(axes, f"get_shared_{letter}_axes")().get_siblings(axes)
+    labels = [getattr(owner, f"get_{letter}label")() for owner in [axes, *shared]]
+    return first_text([*labels, getattr(axes.figure, f"get_sup{letter}label")()])
+
+
+def tick_numbers(axis: Any) -> dict[float, float]:
+    """The number that each hand-labelled tick shows: bars named "PC1", "PC2" stand at 0 and 1."""
+    from matplotlib.category import StrCategoryLocator
+    from matplotlib.ticker import FixedLocator
+
+    if not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
+        return {}
+    places = axis.get_majorticklocs()
+    texts = axis.get_major_formatter().format_ticks(places)
+    numbers = [re.findall(r"-?\d+(?:\.\d+)?", str(text)) for text in texts]
+    return {
+        round(float(place), 9): float(found[0])
+        for place, found in zip(places, numbers, strict=True)
+        if len(found) == 1
+    }
+
+
+def filled(values: Any) -> Any:
+    return np.array(np.ma.filled(np.ma.asarray(values, dtype=float), np.nan))
+
+
+def describe_series(
+    kind: str, points: Any, colours: Any, ticks: dict[float, float]
+) -> dict[str, Any]:
+    from matplotlib.colors import to_rgba_array
+
+    points = filled(points).reshape(-1, 2)
+    rgb = to_rgba_array(colours)[:, :3]
+    shown = np.isfinite(points).all(axis=1)
+    points = points[shown]
+    named = [ticks.get(round(x, 9), x) for x in points[:, 0].tolist()] if ticks else points[:, 0]
+    return {
+        "kind": kind,
+        "points": points,
+        "named_x": np.array(named, dtype=float),
+        "colours": np.resize(np.round(rgb * 255) @ [65536, 256, 1], len(shown))[shown],
+    }
+
+
+def decorations(axes: Any) -> set[Any]:
+    """The stalks of a stem plot and the whiskers of error bars, which are not its data."""
+    from matplotlib.container import ErrorbarContainer, StemContainer
+
+    found = set()
+    for container in axes.containers:
+        if isinstance(container, StemContainer):
+            found.update([container.stemlines, container.baseline])
+        elif isinstance(container, ErrorbarContainer):
+            found.update([*container.lines[1], *container.lines[2]])
+    return found
+
+
+def lines(axes: Any) -> Iterator[tuple[str, Any, Any]]:
+    from matplotlib.collections import LineCollection
+
+    skipped = decorations(axes)
+    for line in axes.lines:
+        # axhline and its kin are placed relative to the axes: they are guides.
+        if line in skipped or not line.get_visible() or line.get_transform() != axes.transData:
+            continue
+        points = line.get_xydata()
+        joined = line.get_linestyle() != "None" and len(points) > 1
+        if joined or str(line.get_marker()).strip().lower() not in ("none", ""):
+            yield "line" if joined else "markers", points, [line.get_color()]
+    for bundle in axes.collections:
+        if isinstance(bundle, LineCollection) and bundle not in skipped and bundle.get_visible():
+            for segment in bundle.get_segments():
+                yield "line", segment, bundle.get_edgecolor()[:1]
+
+
+def markers(axes: Any) -> Iterator[tuple[str, Any, Any]]:
+    from matplotlib.collections import PathCollection
+
+    for cloud in axes.collections:
+        if isinstance(cloud, PathCollection) and cloud.get_visible():
+            cloud.update_scalarmappable()  # Otherwise `c=labels` has no colours until drawn.
+            faces = cloud.get_facecolor()
+            yield "markers", cloud.get_offsets(), faces if len(faces) else cloud.get_edgecolor()
+
+
+def shapes(axes: Any) -> Iterator[tuple[str, Any, Any]]:
+    from matplotlib.container import BarContainer
+    from matplotlib.patches import Polygon, StepPatch
+
+    for bars in axes.containers:
+        if isinstance(bars, BarContainer):
+            shown = [bar for bar in bars if bar.get_visible() and bar.axes is axes]
+            if bars.orientation == "horizontal":
+                tips = [(bar.get_width(), bar.get_center()[1]) for bar in shown]
+            else:
+                tips = [(bar.get_center()[0], bar.get_height()) for bar in shown]
+            yield "bars", tips, [bar.get_facecolor() for bar in shown]
+    for patch in axes.patches:
+        if not patch.get_visible() or patch.get_data_transform() != axes.transData:
+            continue
+        if isinstance(patch, StepPatch):
+            heights, edges, _ = patch.get_data()
+            centres = (edges[:-1] + edges[1:]) / 2
+            yield "bars", np.column_stack([centres, heights]), [patch.get_edgecolor()]
+        elif isinstance(patch, Polygon):
+            yield "line", patch.get_xy(), [patch.get_facecolor()]
