@@ -25,13 +25,15 @@ def assert_choice(
     An answer is one of the `options` ("abcd", a list of words, or `(True, False)`), several of
     them in any order, or a table: a dict whose values are answers, dicts of answers, or lists
     of answers in column order. Without `expected`, only the form is checked, and `rows` and
-    `columns` name those that a table must have.
+    `columns` name those that a table must have. With it, `rows` picks the rows to judge.
     """
     options = list(options)
     allowed = [spelling(option) for option in options]
     layout = expected
     if expected is None and rows:
         layout = {row: dict.fromkeys(columns) or None for row in rows}
+    elif rows:
+        actual, layout = only_rows(actual, rows), only_rows(expected, rows)
     wrong = []
     for place, given, wanted in paired_cells(actual, layout, ()):
         name = ANSWER if not place else "the table has an entry that"
@@ -83,6 +85,13 @@ def as_builtin(value: Any) -> Any:
     if is_pandas(value):
         return (value.T if value.ndim == 2 else value).to_dict()
     return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def only_rows(table: object, rows: Sequence[str]) -> object:
+    table, names = as_builtin(table), set(map(spelling, rows))
+    if not isinstance(table, dict):
+        return table
+    return {key: row for key, row in table.items() if spelling(key) in names}
 
 
 def is_row(value: object, place: tuple[str, ...]) -> bool:

@@ -85,3 +85,10 @@ def test_a_row_keeps_its_order_and_a_set_does_not():
 def test_the_form_of_a_table():
     assert "rows and columns" in hint_of({"PCA": [True, False]}, **FORM)
     assert "table" in hint_of("a", **FORM)
+
+
+def test_one_row_is_judged_whatever_the_others_hold():
+    answer = {"pca ": [True, False], "NMF": None}
+    assert_choice(answer, TABLE, options=(True, False), rows=["PCA"])
+    for wrong in answer, {"PCA": [True, False]}, {"NMF": [True, True]}, "a":
+        assert hint_of(wrong, TABLE, options=(True, False), rows=["NMF"])
