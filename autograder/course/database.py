@@ -50,6 +50,36 @@ MIGRATIONS = [
         """CREATE TABLE autograder_parked (
             assignment TEXT, student TEXT, notebook TEXT, question TEXT,
             manual_score REAL, extra_credit REAL, comment TEXT)""",
+        # What identifies a student to an LMS: a login, an email address, a number.
+        """CREATE TABLE autograder_alias (
+            student TEXT, kind TEXT, value TEXT, PRIMARY KEY (student, kind, value))""",
+        # Students made up for senders who are not on the roster. `assignment` is set where the
+        # sender's number means nothing outside it.
+        """CREATE TABLE autograder_unlisted (
+            sender TEXT, assignment TEXT, student TEXT NOT NULL,
+            PRIMARY KEY (sender, assignment))""",
+        # Whose work a sender's is, where staff have said so.
+        """CREATE TABLE autograder_match (
+            assignment TEXT, sender TEXT, students TEXT NOT NULL,
+            PRIMARY KEY (assignment, sender))""",
+        """CREATE TABLE autograder_attempt (
+            id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, record TEXT NOT NULL)""",
+        # Each student's attempts, and the one that `submitted/` holds.
+        """CREATE TABLE autograder_holding (
+            assignment TEXT, student TEXT, late INTEGER, record TEXT NOT NULL,
+            PRIMARY KEY (assignment, student))""",
+        """CREATE TABLE autograder_extension (
+            assignment TEXT, student TEXT, until TEXT, seconds REAL,
+            PRIMARY KEY (assignment, student))""",
+        # What a folder in `submitted/` held when its files last had these sizes and times.
+        """CREATE TABLE autograder_seen (
+            assignment TEXT, student TEXT, stats TEXT, files TEXT, time TEXT,
+            PRIMARY KEY (assignment, student))""",
+        # Marks from before a change of the source are not exported as if they were current.
+        """CREATE TRIGGER autograder_outdate BEFORE INSERT ON autograder_master
+            WHEN NEW.record != (
+                SELECT record FROM autograder_master WHERE assignment = NEW.assignment) BEGIN
+            UPDATE autograder_result SET key = 'outdated' WHERE assignment = NEW.assignment; END""",
         # nbgrader has no index that finds a submission's rows.
         "CREATE INDEX autograder_grades ON grade (notebook_id)",
         "CREATE INDEX autograder_comments ON comment (notebook_id)",
