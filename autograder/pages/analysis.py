@@ -1,0 +1,159 @@
+"""What a class's results say about its students and about the questions."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from autograder.pages.work import Question, Work
+from autograder.records import Cell, Record
+
+MIN_CLASS = 5  # with fewer students, a share or a correlation says nothing
+NEARLY_ALL = 0.8
+LOW_SCORE = 0.4
+BINS = 10
+
+
+class Group(Record):
+    """Students whose answers to one question are wrong in the same way."""
+
+    example: Question  # the shortest of the answers
+    students: tuple[Work, ...]
+
+
+class Test(Record):
+    label: str
+    hidden: bool
+    failed: int
+    tried: int
+
+    @property
+    def suspect(self) -> bool:
+        return self.tried >= MIN_CLASS and self.failed >= NEARLY_ALL * self.tried
+
+
+class Item(Record):
+    """One question, across the class."""
+
+    notebook: str
+    cell: Cell
+    marked: int
+    blank: int
+    full: int
+    mean: float | None  # share of the points
+    discrimination: float | None
+    tests: tuple[Test, ...]
+    mistakes: tuple[Group, ...]
+    unexplained: tuple[Group, ...]
+
+
+class Concern(Record):
+    urgency: int  # 0: staff must act; 1: they should look; 2: good to know
+    reason: str
+
+
+def items(works: Sequence[Work]) -> list[Item]:
+    graded = [work for work in works if work.score is not None]
+    totals = [sum(question.score or 0 for question in work.questions) for work in graded]
+    columns = zip(*(work.questions for work in graded), strict=True)
+    return [_item(graded, column, totals) for column in columns]
+
+
+def _item(works: Sequence[Work], column: Sequence[Question], totals: Sequence[float]) -> Item:
+    cell = column[0].cell
+    pairs = [
+        # The question is left out of the total, or it would agree with itself.
+        (question.score, round(total - question.score, 6))
+        for question, total in zip(column, totals, strict=True)
+        if question.score is not None
+    ]
+    scores, rests = [score for score, _ in pairs], [rest for _, rest in pairs]
+    varied = len(pairs) >= MIN_CLASS and len(set(scores)) > 1 and len(set(rests)) > 1
+    tried = [pair for pair in zip(works, column, strict=True) if not pair[1].blank]
+    return Item(
+        column[0].notebook,
+        cell,
+        marked=len(scores),
+        blank=len(column) - len(tried),
+        full=sum(score >= cell.points for score in scores),
+        mean=statistics.fmean(scores) / cell.points if scores and cell.points else None,
+        discrimination=statistics.correlation(scores, rests) if varied else None,
+        tests=_tests([question for _, question in tried]),
+        mistakes=_groups(tried, lambda question: question.mark.mistake if question.mark else ""),
+        unexplained=_groups(tried, _behaviour),
+    )
+
+
+def _tests(questions: Sequence[Question]) -> tuple[Test, ...]:
+    tried: Counter[tuple[str, bool]] = Counter()
+    failed: Counter[tuple[str, bool]] = Counter()
+    for question in questions:
+        tried.update({(outcome.label, outcome.hidden) for outcome in question.outcomes})
+        failed.update({(o.label, o.hidden) for o in question.outcomes if not o.passed})
+    order = dict.fromkeys((o.label, o.hidden) for q in questions for o in q.outcomes)
+    return tuple(Test(*key, failed[key], tried[key]) for key in order)
+
+
+def _behaviour(question: Question) -> object:
+    mark = question.mark
+    failures = tuple(o for o in question.outcomes if o.points and not o.passed)
+    if not mark or mark.mistake or not failures:
+        return None
+    # A plain test cell has no recorded behaviour, but it does have what went wrong.
+    return mark.behaviour or tuple((o.label, o.error, o.reason) for o in failures)
+
+
+def _groups(
+    answers: Sequence[tuple[Work, Question]], likeness: Callable[[Question], object]
+) -> tuple[Group, ...]:
+    alike = defaultdict(list)
+    for work, question in answers:
+        if key := likeness(question):
+            alike[key].append((work, question))
+    return tuple(
+        Group(
+            min((question for _, question in members), key=lambda question: len(question.answer)),
+            tuple(work for work, _ in members),
+        )
+        for members in sorted(alike.values(), key=len, reverse=True)
+    )
+
+
+def concerns(work: Work) -> Iterator[Concern]:
+    """Why staff should look at this work."""
+    if work.status == "missing":
+        yield Concern(2, "Nothing was handed in.")
+    elif work.score is None:
+        cause = work.reason.strip().rpartition("\n")[2]  # of a traceback, the last line
+        yield Concern(0, f"{work.status.capitalize()}. {cause}".strip())
+    elif any(question.changed for question in work.questions):
+        yield Concern(0, "An answer changed after it was marked. Confirm or change the mark.")
+    yield from (Concern(1, note.text) for note in work.notes if note.attention)
+    if work.untimed:
+        yield Concern(0, "Late by the LMS, which gave no time, so there is no penalty yet.")
+    if work.penalty:
+        yield Concern(2, "Late, with a penalty.")
+    if work.score is not None:
+        marked = [question for question in work.questions if question.score is not None]
+        earned = sum(question.score or 0 for question in marked)
+        if earned < LOW_SCORE * sum(question.cell.points for question in marked):
+            yield Concern(2, f"Under {LOW_SCORE:.0%} of the points marked so far.")
+
+
+def attention(works: Sequence[Work]) -> list[tuple[Concern, list[Work]]]:
+    found = defaultdict(list)
+    for work in works:
+        own = list(dict.fromkeys(concerns(work)))
+        # The grader raises the flag too, when it has a reason that is already here.
+        if work.flagged and not any(concern.urgency < 2 for concern in own):
+            own.append(Concern(1, "Flagged in formgrader."))
+        for concern in own:
+            found[concern].append(work)
+    return sorted(found.items(), key=lambda pair: (pair[0].urgency, -len(pair[1])))
+
+
+def histogram(scores: Sequence[float], max_score: float) -> list[int]:
+    """How many scores lie in each tenth of the maximum. The last includes it, and extra credit."""
+    tenths = Counter(
+        max(0, min(BINS - 1, int(round(BINS * score / (max_score or 1), 6)))) for score in scores
+    )
+    return [tenths[tenth] for tenth in range(BINS)]

@@ -1,0 +1,89 @@
+"""A student's feedback on one notebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.checks.panel import Finding, findings
+from autograder.pages.notebook import sanitiser_for, shown_cells
+from autograder.pages.render import TEMPLATES
+from autograder.pages.work import Question, Work
+from autograder.records import Notebook, Record
+
+SIGNATURE = b'<meta name="generator" content="autograder feedback">'
+MAX_FIXES = 3
+
+
+class Fix(Record):
+    """One cause of lost points."""
+
+    questions: tuple[Question, ...]
+    blank: bool = False
+    hint: str = ""  # of a known mistake
+    finding: Finding | None = None
+
+    @property
+    def lost(self) -> float:
+        return sum(question.lost for question in self.questions)
+
+
+def feedback_page(
+    course: str, assignment: str, master: Notebook, work: Work, graded: Path, release: Path
+) -> str:
+    """`graded` is the notebook that `grade` wrote; its text may show pictures from `release`."""
+    work = _for_student(work)
+    safe = sanitiser_for([graded.parent, release], master)
+    questions = [question for question in work.questions if question.notebook == master.name]
+    comments = {
+        grade_id: safe.markdown(text)
+        for (notebook, grade_id), text in work.comments.items()
+        if notebook == master.name
+    }
+    fixes = _fixes(questions)
+    return TEMPLATES.get_template("feedback.html").render(
+        course=course,
+        assignment=assignment,
+        notebook=master.name,
+        work=work,
+        notes=[note for note in work.notes if note.notebook in ("", master.name)],
+        questions={question.cell.grade_id: question for question in questions},
+        fixes=fixes[:MAX_FIXES],
+        more=len(fixes[MAX_FIXES:]),
+        cells=shown_cells(graded, master, safe) if work.score is not None else [],
+        comments=comments,
+    )
+
+
+def _for_student(work: Work) -> Work:
+    """Take out all that is for staff, so that no change to a template can show it."""
+    questions = []
+    for question in work.questions:
+        outcomes = tuple(outcome.for_student() for outcome in question.outcomes)
+        cell = replace(question.cell, source="", scheme="")
+        mark = question.mark and replace(question.mark, outcomes=outcomes)
+        questions.append(replace(question, cell=cell, mark=mark))
+    reason = "" if work.status == "grader error" else work.reason
+    return replace(work, questions=tuple(questions), reason=reason)
+
+
+def _fixes(questions: Sequence[Question]) -> list[Fix]:
+    """The costliest first. An error that breaks several exercises is one thing to fix."""
+    fixes: dict[object, Fix] = {}
+    for question in questions:
+        if not question.lost or question.outstanding:
+            continue
+        failed = [found for found in findings(question.outcomes) if found.verdict == "failed"]
+        finding = max(failed, key=lambda found: bool(found.outcome.hint), default=None)
+        cause: object = question.key
+        if question.blank:
+            cause, fix = "blank", Fix((), blank=True)
+        elif question.mark and question.mark.hint:
+            fix = Fix((), hint=question.mark.hint)
+        else:
+            fix = Fix((), finding=finding)
+            if finding and finding.outcome.line:
+                cause = (finding.outcome.error, finding.outcome.line)
+        fix = fixes.get(cause, fix)
+        fixes[cause] = replace(fix, questions=(*fix.questions, question))
+    return sorted(fixes.values(), key=lambda fix: -fix.lost)

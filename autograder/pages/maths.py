@@ -1,0 +1,109 @@
+"""LaTeX to MathML, which browsers draw offline and without a script. The result is not yet safe."""
+
+import contextlib
+import functools
+import html
+import re
+import unicodedata
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element, tostring
+
+from latex2mathml.converter import Converter
+
+MAX_LENGTH = 4000
+MAX_EXPANSIONS = 200
+
+# As in Jupyter, formulas are found before Markdown is, and code hides them.
+_SPAN = rf"(?:(?!\n[ \t]*\n)(?:\\.|[^\\$])){{1,{MAX_LENGTH}}}?"
+FORMULA = re.compile(
+    rf"""^[ \t]*(?P<fence>`{{3,}}+|~{{3,}}+).*?(?:^[ \t]*(?P=fence)|\Z)
+    | (?P<ticks>`++)(?:(?!\n\n).){{1,{MAX_LENGTH}}}?(?P=ticks)
+    | \\\$
+    | \$\$(?P<display>.{{1,{MAX_LENGTH}}}?)\$\$
+    | \\\\\[(?P<bracketed>{_SPAN})\\\\\]
+    | (?P<environment>\\begin\{{(?P<name>[a-zA-Z]+\*?)\}}.{{0,{MAX_LENGTH}}}?\\end\{{(?P=name)\}})
+    | \$(?P<inline>{_SPAN})\$
+    | \\\\\((?P<bracketed_inline>{_SPAN})\\\\\)""",
+    re.VERBOSE | re.DOTALL | re.MULTILINE,
+)
+_DEFINITION = re.compile(r"\\((re)?new(command|environment)|def|let|DeclareMathOperator)\b")
+# What MathJax knows and the converter does not.
+_SPELLINGS = [
+    (r"\\(begin|end)\{(aligned|align|eqnarray\*?)\}", r"\\\1{align*}"),
+    (r"\\(begin|end)\{(gathered|gather\*?)\}", r"\\\1{matrix}"),
+    (r"\\label\{[^{}]*\}|\\nonumber\b", ""),
+    (r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}"),
+]
+
+
+class _Macros(dict[str, tuple[list[str], int]]):
+    """A few lines of macros can expand without end, so students define none and use only some."""
+
+    uses = 0
+    closed = False
+
+    def __setitem__(self, name: str, macro: tuple[list[str], int]) -> None:
+        if self.closed:
+            raise PermissionError(name)
+        super().__setitem__(name, macro)
+
+    def __getitem__(self, name: str) -> tuple[list[str], int]:
+        self.uses += 1
+        if self.uses > MAX_EXPANSIONS:
+            raise RecursionError(name)
+        return super().__getitem__(name)
+
+
+def formula_of(match: re.Match[str]) -> tuple[str, bool]:
+    """The LaTeX that `FORMULA` matched, if any, and whether it has a line of its own."""
+    block = match["display"] or match["bracketed"] or match["environment"]
+    return block or match["inline"] or match["bracketed_inline"] or "", bool(block)
+
+
+def definitions_in(texts: Iterable[str]) -> tuple[str, ...]:
+    """The formulas in these Markdown texts that define macros."""
+    formulas = (formula_of(match)[0] for text in texts for match in FORMULA.finditer(text))
+    return tuple(formula for formula in formulas if _DEFINITION.search(formula))
+
+
+@functools.lru_cache(maxsize=4096)
+def mathml(latex: str, block: bool, definitions: tuple[str, ...] = ()) -> str:
+    """A formula, or its source if it cannot be drawn. Only `definitions` may define macros."""
+    try:
+        return _convert(latex, block, definitions)
+    except Exception:  # the converter's errors share no base class
+        return f"<code>{html.escape(latex)}</code>"
+
+
+def _convert(latex: str, block: bool, definitions: tuple[str, ...]) -> str:
+    converter = Converter(display="block" if block else "inline")
+    converter.macros = macros = _Macros()
+    for definition in definitions:
+        with contextlib.suppress(Exception):
+            converter.convert_to_element(definition)
+    macros.closed = latex not in definitions
+    for pattern, spelling in _SPELLINGS:
+        latex = re.sub(pattern, spelling, latex)
+    tree = converter.convert_to_element(latex)
+    for element in tree.iter():
+        element.text = html.unescape(element.text or "")
+        _suit_browsers(element)
+    return tostring(tree, encoding="unicode", short_empty_elements=False)
+
+
+def _suit_browsers(element: Element) -> None:
+    """Chromium draws MathML Core, which has no font variants and no wide macron."""
+    variant = element.get("mathvariant", "normal")
+    if variant != "normal":
+        element.text = "".join(_in_variant(letter, variant) for letter in element.text or "")
+    if element.tag == "mo" and element.text == "¯":
+        element.text = "‾"
+
+
+def _in_variant(letter: str, variant: str) -> str:
+    style = variant.upper().replace("BOLD-", "BOLD ")
+    name = re.sub("LATIN |GREEK |LETTER ", "", unicodedata.name(letter, ""))
+    for prefix in ("MATHEMATICAL ", ""):  # a few, such as ℝ, are older than the others
+        with contextlib.suppress(KeyError):
+            return unicodedata.lookup(f"{prefix}{style} {name}")
+    return letter

@@ -1,0 +1,58 @@
+"""The templates, and the few helpers that they share."""
+
+import functools
+import re
+from datetime import datetime
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from autograder.checks.panel import SIGNS, findings
+from autograder.pages.markup import code, plain, shorten
+from autograder.pages.work import model_answer, title
+
+
+def number(value: float) -> str:
+    return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def count(amount: float, noun: str) -> str:
+    return f"{number(amount)} {noun}{'s' * (number(amount) != '1')}"
+
+
+def moment(time: datetime) -> str:
+    return f"{time.day} {time:%b %Y, %H:%M %Z}"
+
+
+def ticks(text: str) -> Markup:
+    """Plain text in which `backticks` set code apart, as authors write hints."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+@functools.cache
+def asset(name: str) -> Markup:
+    """A style sheet or script of ours, to build into a page."""
+    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader(__package__),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.filters.update(
+    number=number,
+    counted=count,
+    moment=moment,
+    ticks=ticks,
+    plain=plain,
+    shorten=shorten,
+    code=code,
+)
+TEMPLATES.globals.update(
+    asset=asset, findings=findings, signs=SIGNS, title=title, model_answer=model_answer
+)

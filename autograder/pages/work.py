@@ -1,0 +1,87 @@
+"""One student's work on an assignment, as every page sees it."""
+
+import re
+from datetime import datetime
+
+from autograder.outcome import Outcome
+from autograder.records import Cell, Mark, Note, Record
+
+
+class Question(Record):
+    """A graded cell, and where this student stands on it."""
+
+    notebook: str
+    cell: Cell
+    mark: Mark | None = None
+    score: float | None = None  # with any extra credit; None until there is a mark
+    manual: float | None = None
+    extra: float | None = None
+    outstanding: bool = False
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.notebook, self.cell.grade_id
+
+    @property
+    def outcomes(self) -> tuple[Outcome, ...]:
+        """Staff only."""
+        return self.mark.outcomes if self.mark else ()
+
+    @property
+    def answer(self) -> str:
+        return self.mark.answer if self.mark else ""
+
+    @property
+    def lost(self) -> float:
+        return 0 if self.score is None else max(0, round(self.cell.points - self.score, 6))
+
+    @property
+    def changed(self) -> bool:
+        """Whether the answer changed after a person marked it."""
+        return self.outstanding and self.manual is not None
+
+    @property
+    def blank(self) -> bool:
+        """Whether the student left the answer as it was handed out."""
+        if self.mark is None or self.mark.score != 0:
+            return False
+        if not self.cell.automatic:
+            return True
+        # An answer that calls an unwritten one raises the same error, but has no stub of its own.
+        errors = {outcome.error for outcome in self.outcomes if not outcome.passed}
+        stub = not self.answer.strip() or "NotImplementedError" in self.answer
+        return stub and "NotImplementedError" in errors
+
+
+class Work(Record):
+    student: str
+    name: str
+    status: str
+    questions: tuple[Question, ...]
+    max_score: float
+    score: float | None = None  # after the penalty; None if the work was not graded
+    penalty: float = 0
+    submitted: datetime | None = None
+    due: datetime | None = None
+    comments: dict[tuple[str, str], str] = {}  # by notebook and grade id
+    notes: tuple[Note, ...] = ()
+    reason: str = ""  # why it was not graded; staff only if the status is "grader error"
+    untimed: bool = False  # the LMS calls it late, and gives no time
+    flagged: bool = False  # in formgrader
+
+    @property
+    def awaited(self) -> list[Question]:
+        return [question for question in self.questions if question.outstanding]
+
+
+def title(cell: Cell) -> str:
+    """What students know a question as: a check goes by the name that it checks."""
+    return cell.grade_id.removeprefix("check_") if cell.role == "check" else cell.grade_id
+
+
+def model_answer(cell: Cell) -> str:
+    """The author's own answer, without the mark scheme and the delimiters. Staff only."""
+    if cell.role != "manual" or cell.source == cell.released:
+        return ""
+    text = cell.source.replace(cell.scheme, "", 1) if cell.scheme else cell.source
+    return re.sub(r"(?m)^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", "", text).strip()
