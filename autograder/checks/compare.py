@@ -177,8 +177,7 @@ def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leew
     try:
         compare_values(actual, expected, part, leeway)
     except Failure as failure:
-        hint = failure.hint[:1].upper() + failure.hint[1:]
-        raise Failure(f"{place}: {failure.reason}", hint) from None
+        raise Failure(f"{place}: {failure.reason}", failure.hint) from None
 
 
 def compare_numbers(value: object, expected: Array, name: str, leeway: Leeway) -> None:

@@ -233,14 +233,15 @@ def missing_points(panel: Panel, target: Panel, missing: Array, rtol: float) -> 
     """Name the slip that kept the expected points off the plot."""
     wanted = in_tolerances(target.points, target, rtol)
 
-    def shows(points: Array) -> bool:
-        return bool((last_match(wanted, in_tolerances(points, target, rtol)) >= 0).all())
+    def absent_from(points: Array) -> Array:
+        return last_match(wanted, in_tolerances(points, target, rtol)) < 0
 
-    if shows(panel.points):
+    absent = absent_from(panel.points)
+    if not absent.any():
         return fault(PLOT, "has extra points among the right ones.")
-    if shows(panel.points[:, ::-1]):
+    if not absent_from(panel.points[:, ::-1]).any():
         return fault(PLOT, "has its x and y axes swapped.")
-    x, y = target.points[missing.argmax()]
+    x, y = target.points[absent.argmax()]
     detail = f"It should show the point ({x:.6g}, {y:.6g})."
     heights = in_tolerances(panel.points, target, rtol)[:, [1, 1]]
     if (last_match(wanted[:, [1, 1]], heights) >= 0).all():

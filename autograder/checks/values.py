@@ -33,8 +33,11 @@ MAX_NESTING = 32
 
 def fault(name: str, problem: str, detail: str = "") -> Failure:
     """A failure whose hint is "<name> <problem>". Only `detail` may quote values."""
-    hint = f"{name[:1].upper()}{name[1:]}" if name.startswith("the ") else name
-    hint = f"{hint} {problem}"
+    if name.isidentifier():
+        name = f"`{name}`"
+    elif name.startswith(("the ", "part of ")):
+        name = name[0].upper() + name[1:]
+    hint = f"{name} {problem}"
     return Failure(f"{hint} {detail}".strip(), hint)
 
 

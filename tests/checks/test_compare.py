@@ -142,7 +142,7 @@ def test_the_reason_says_where_and_by_how_much():
     wrong = M.copy()
     wrong[1, 2] = 9.5
     reason = failure_of(wrong, M, name="scores").reason
-    assert reason.startswith("scores has wrong values. 1 of 9 entries")
+    assert reason.startswith("`scores` has wrong values. 1 of 9 entries")
     assert "[1, 2], is 9.5, and should be 9." in reason
 
 

@@ -167,3 +167,8 @@ def test_the_sweep_finds_what_comparing_every_pair_finds(seed, n):
     assert list(last_match(points, among)) == [
         max(np.flatnonzero(row), default=-1) for row in close
     ]
+
+
+def test_the_reason_names_a_point_that_is_really_absent():
+    with pytest.raises(Failure, match=r"the point \(3, 2\)"):
+        assert_plot(panels(lambda: plt.plot(X, [8, 3, 2.5, 0.5])), CURVE)
