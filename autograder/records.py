@@ -24,7 +24,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
-class Limits(Record, forbid_unknown_fields=True):
+class Limits(Record, frozen=True, forbid_unknown_fields=True):
     """What one submission may use. docs/security.md says what happens at each limit."""
 
     cell_seconds: Seconds = 30
@@ -50,7 +50,7 @@ Role = Literal[
 ]
 
 
-class Cell(Record):
+class Cell(Record, frozen=True):
     """One cell of a source notebook, with the text that students get for it."""
 
     cell_type: str
@@ -60,6 +60,7 @@ class Cell(Record):
     id: str = ""
     grade_id: str = ""
     points: float = 0
+    worked: str = ""  # an answer as `solutions/` shows it: no markers, no mark scheme
     scheme: str = ""  # the mark scheme; staff only
     checksum: str = ""  # nbgrader's checksum of the source text, which its gradebook stores
     metadata: dict[str, Any] = {}  # as released
@@ -75,7 +76,7 @@ class Cell(Record):
         return self.role in ("test", "check")
 
 
-class Notebook(Record):
+class Notebook(Record, frozen=True):
     name: str  # without `.ipynb`
     cells: tuple[Cell, ...]
     metadata: dict[str, Any] = {}
@@ -85,14 +86,14 @@ class Notebook(Record):
         return str(self.metadata.get("kernelspec", {}).get("name") or "python3")
 
 
-class Master(Record):
+class Master(Record, frozen=True):
     """An assignment's source notebooks, as nbgrader prepares them. Staff only."""
 
     name: str
     notebooks: tuple[Notebook, ...]
 
 
-class Assignment(Record):
+class Assignment(Record, frozen=True):
     """All that a judge needs besides the submissions."""
 
     master: Master
@@ -103,7 +104,7 @@ class Assignment(Record):
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
 
 
-class Mark(Record):
+class Mark(Record, frozen=True):
     """The automatic result for one graded cell."""
 
     notebook: str
@@ -117,7 +118,7 @@ class Mark(Record):
     answer: str = ""  # the student's text that this mark is about
 
 
-class Note(Record):
+class Note(Record, frozen=True):
     """A repair, a limit that was hit, or a doubt. Its text may be shown to the student."""
 
     text: str
@@ -134,7 +135,7 @@ Status = Literal[
 ]
 
 
-class Result(Record):
+class Result(Record, frozen=True):
     """What became of one submission."""
 
     status: Status
@@ -147,13 +148,24 @@ class Result(Record):
         return round(sum(mark.score or 0 for mark in self.marks), 6)
 
 
-class Submission(Record):
+class Submission(Record, frozen=True, tag=True):
     files: dict[str, bytes]  # by relative path
     notes: tuple[Note, ...] = ()  # files that were left out, and why
 
 
-class Graded(Record):
+class Attempt(Record, frozen=True, tag=True):
+    """Another answer to one exercise, to be tried in the reference notebook by `audit`."""
+
+    notebook: str
+    grade_id: str  # of the check cell
+    code: str
+    seed: int = 0
+    quick: bool = False  # only whether it loses points matters
+
+
+class Graded(Record, frozen=True):
     """A judge's reply: the result, and the executed notebooks (no hidden source) by name."""
 
     result: Result
     notebooks: dict[str, bytes] = {}
+    retry: bool = False  # a process of ours failed, so another try may go better

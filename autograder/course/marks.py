@@ -10,7 +10,7 @@ from autograder.course.register import add_missing_rows, upsert
 from autograder.records import Record, Result
 
 
-class Score(Record):
+class Score(Record, frozen=True):
     """Where one question of one submission stands now."""
 
     row: str  # id in nbgrader's `grade` table
@@ -28,7 +28,7 @@ class Score(Record):
         return (given or 0) + (self.extra or 0)
 
 
-class Stored(Record):
+class Stored(Record, frozen=True):
     """What the stored result of a submission was computed from."""
 
     key: str  # everything that can change the result; empty if it must be computed again

@@ -18,17 +18,17 @@ FILE = "course_config.py"
 NonNegative = Annotated[float, msgspec.Meta(ge=0)]
 
 
-class LatePolicy(Record, forbid_unknown_fields=True):
+class LatePolicy(Record, frozen=True, forbid_unknown_fields=True):
     grace_minutes: NonNegative = 0
     per_day: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # share of the score, per day begun
     cutoff_days: NonNegative | None = None
 
 
-class Schedule(Record, forbid_unknown_fields=True):
+class Schedule(Record, frozen=True, forbid_unknown_fields=True):
     due: str | None = None
 
 
-class Settings(Record, forbid_unknown_fields=True):
+class Settings(Record, frozen=True, forbid_unknown_fields=True):
     course_id: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] = "course"
     title: str = ""
     timezone: str = "UTC"

@@ -2,13 +2,14 @@
 
 import contextlib
 import copy
+import difflib
 import json
 import logging
 import random
 import re
 import warnings
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import nbformat
 from nbconvert.exporters import ResourcesDict
@@ -18,12 +19,19 @@ from nbgrader.converters import GenerateAssignment
 from nbgrader.nbgraderformat import MetadataValidator
 from traitlets.utils.importstring import import_item
 
+from autograder.checks.declarations import HIDDEN_FOLLOW
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.records import Cell, Notebook, Role, digest
 
 CHECK = re.compile(r"\s*%%check\b")
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors arrive as exceptions too
+
+
+class Markers(NamedTuple):
+    scheme: tuple[str, str]
+    solution: tuple[str, str]
+    hidden: tuple[str, str]
 
 
 def prepare(course: Course, assignment: str, path: Path) -> Notebook:
@@ -79,13 +87,24 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             notebook = apply(step, notebook, enforce_metadata=False)
         elif not issubclass(step, steps.SaveCells):  # `register` does that, and keeps marks
             notebook = apply(step, notebook)
+        if issubclass(step, steps.ClearHiddenTests) and source is not None:
+            for original, cell in zip(source.cells, notebook.cells, strict=False):
+                if CHECK.match(cell.source) and cell.source != original.source:
+                    cell.source = f"{cell.source.rstrip()}\n\n\n{HIDDEN_FOLLOW}"
     if source is None or len(source.cells) != len(notebook.cells):
         raise UserError(
             f"{path}: GenerateAssignment.preprocessors must include ClearSolutions, "
             "and no step after it may add or remove cells."
         )
-    schemes = steps.ClearMarkScheme(config=course.config)
-    marks = schemes.begin_mark_scheme_delimeter, schemes.end_mark_scheme_delimeter
+    scheme, solution, hidden = (
+        step(config=course.config)
+        for step in (steps.ClearMarkScheme, steps.ClearSolutions, steps.ClearHiddenTests)
+    )
+    marks = Markers(
+        (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
+        (solution.begin_solution_delimeter, solution.end_solution_delimeter),
+        (hidden.begin_test_delimeter, hidden.end_test_delimeter),
+    )
     cells, ids = [], set()
     for position, (original, released) in enumerate(zip(source.cells, notebook.cells, strict=True)):
         name = released.get("id", "")
@@ -96,15 +115,18 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
     return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
 
 
-def _cell(name: str, original: Any, released: Any, scheme_marks: tuple[str, str]) -> Cell:
+def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
     role, about = _role(released), released.metadata.get("nbgrader", {})
     if CHECK.match(original.source) and role != "check":
         raise ValueError(
             f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
             "as autograder tests. Set its type, id and points in the nbgrader panel."
         )
-    begin, end = map(re.escape, scheme_marks)
-    schemes = re.findall(rf"{begin}[^\n]*\n(.*?)^[^\n]*{end}", original.source, re.S | re.M)
+    _refuse_broken_markers(original.source, released.source, marks)
+    begin, end = map(re.escape, marks.scheme)
+    scheme = re.compile(rf"^[^\n]*{begin}[^\n]*\n(.*?)^[^\n]*{end}[^\n]*\n?", re.S | re.M)
+    rows = scheme.sub("", original.source).split("\n")
+    worked = "\n".join(row for row in rows if not any(mark in row for mark in marks.solution))
     stored = copy.deepcopy(released)
     if role in ("test", "task"):
         stored.source = original.source
@@ -116,7 +138,8 @@ def _cell(name: str, original: Any, released: Any, scheme_marks: tuple[str, str]
         id=name,
         grade_id="" if role == "free" else about["grade_id"],
         points=float(about.get("points") or 0),
-        scheme="\n".join(schemes).strip(),
+        worked=worked if role in ("answer", "manual") else "",
+        scheme="\n".join(scheme.findall(original.source)).strip(),
         checksum="" if role == "free" else utils.compute_checksum(stored),
         metadata=_plain(released.metadata),
         # A picture that only a model answer shows must not travel with the stub.
@@ -126,6 +149,17 @@ def _cell(name: str, original: Any, released: Any, scheme_marks: tuple[str, str]
             if released.source == original.source or file in released.source
         },
     )
+
+
+def _refuse_broken_markers(source: str, released: str, marks: Markers) -> None:
+    """nbgrader takes a mistyped marker for ordinary text, and hands out what it was to hide."""
+    known = [mark.strip("# ").upper() for pair in marks for mark in pair]
+    for row in released.split("\n"):
+        if difflib.get_close_matches(row.strip("#= \t").upper()[:80], known, 1, 0.88):
+            raise ValueError(f"`{row.strip()}` looks like a mistyped marker. Correct it.")
+    for begin, end in marks:
+        if source.count(end) > source.count(begin) and end not in begin:
+            raise ValueError(f"a cell has `{end}` without `{begin}`. Add it.")
 
 
 def _role(cell: Any) -> Role:

@@ -1,0 +1,19 @@
+"""`init`: a new course with one small assignment."""
+
+from pathlib import Path
+
+from autograder.course.files import walk, write_file
+from autograder.errors import UserError
+
+STARTER = Path(__file__).parent.parent / "starter"
+UNTRACKED = "submitted autograded feedback reports attempts exchange .autograder .ipynb_checkpoints"
+
+
+def init(folder: Path) -> None:
+    files = {name: Path(entry).read_bytes() for name, entry in walk(STARTER, ["__pycache__"])}
+    if taken := [name for name in files if (folder / name).exists()]:
+        raise UserError(f"{folder / taken[0]} exists already. Start the course in another folder.")
+    for name, content in files.items():
+        write_file(folder / name, content)
+    with (folder / ".gitignore").open("a") as ignore:  # students' work stays out of git
+        ignore.writelines(f"\n{name}" for name in [*UNTRACKED.split(), "gradebook.db*", ""])

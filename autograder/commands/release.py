@@ -1,0 +1,159 @@
+"""`release`: proves an assignment's checks, then writes the student and solution versions."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
+
+from autograder.checks.declarations import read_check
+from autograder.commands import audit
+from autograder.commands.versions import blank, runtime, version, worked
+from autograder.course.database import change, gradebook, lock
+from autograder.course.files import write_folder
+from autograder.course.folder import Course
+from autograder.course.masters import current_master, for_judge
+from autograder.course.register import register
+from autograder.course.standings import standings
+from autograder.errors import UserError
+from autograder.judge import texts
+from autograder.judge.judge import RUNTIME
+from autograder.judge.pool import Pool
+from autograder.records import Assignment, Cell, Master, Result, Submission
+from autograder.sandbox.host import obstacle
+
+TELLING = 25  # characters; a shorter line can be anywhere by chance
+
+
+def release(course: Course, name: str) -> list[str]:
+    """Returns what to tell the instructor. If it raises, nothing has changed."""
+    with lock(course, "grade"), gradebook(course) as db:
+        master = current_master(course, db, name)
+        assignment = for_judge(course, master, confined=not obstacle())
+        # A course written for stock nbgrader may repeat a solution's line on purpose.
+        repeats = list(_repeated_lines(master))
+        problems = [*_leaks(assignment), *(repeats if course.native else [])]
+        remarks = [] if course.native else repeats
+        if not problems:
+            _prove(assignment, problems, remarks)
+        if problems:
+            listed = "".join(f"\n  {problem}" for problem in problems)
+            raise UserError(f"{course.path('source', name)} was not released:{listed}")
+        students, solutions = folders(assignment)
+        write_folder(course.path("solution", name), solutions)
+        write_folder(course.path("release", name), students)
+        with change(db, "the assignment's questions changed"):
+            register(db, course, master)
+        standings(course, db, name)  # which stores the due date
+    cells = _cells(master)
+    total, automatic = (
+        sum(it.points for it in cells if it.graded and kind(it))
+        for kind in (bool, lambda it: it.automatic)
+    )
+    return [
+        f"Released {name}: {total:g} points, {automatic:g} of them automatic.",
+        *(f"  {it}" for it in remarks),
+    ]
+
+
+def folders(assignment: Assignment) -> tuple[dict[str, bytes], dict[str, bytes]]:
+    """The files of the release, and of the worked solutions."""
+    files, master = dict(assignment.files), assignment.master
+    if any("%load_ext autograder" in it.released or it.role == "check" for it in _cells(master)):
+        files[RUNTIME] = runtime()
+    return files | version(master, blank), files | version(master, worked)
+
+
+def _cells(master: Master) -> list[Cell]:
+    return [cell for notebook in master.notebooks for cell in notebook.cells]
+
+
+def _secrets(cell: Cell) -> set[str]:
+    removed = texts.lines(cell.source) - texts.lines(cell.released)
+    common = ("import ", "from ", "#", "@pytest", "def test", "raise ")
+    return {line for line in removed if len(line) >= TELLING and not line.startswith(common)}
+
+
+def _leaks(assignment: Assignment) -> Iterator[str]:
+    cells = _cells(assignment.master)
+    secrets = {line: cell for cell in cells for line in _secrets(cell)}
+    for name, content in assignment.files.items():
+        if b"\0" not in content[:1000]:
+            text = content.decode(errors="replace")
+            found = [line for line in secrets if line in text]
+            if len(found) > name.endswith(".py") or "BEGIN SOLUTION" in text:
+                example = f" (`{found[0]}`)" if found else ""
+                yield f"{name} goes to students, and holds solutions or hidden tests{example}. Move it."
+    for notebook in assignment.master.notebooks:
+        loaded = False
+        for cell in notebook.cells:
+            loaded |= cell.cell_type == "code" and "_ext autograder" in cell.released
+            if cell.role != "check":
+                continue
+            if not loaded:
+                yield f"{cell.grade_id} needs `%load_ext autograder` in a cell above it."
+                loaded = True
+            try:
+                read_check(cell.source, cell.released)
+                shown = read_check(cell.released, cell.released)
+            except SyntaxError as error:
+                yield f"{cell.grade_id}, line {error.lineno}: {error.msg}"
+            else:
+                if shown.mistakes or shown.alternatives or shown.equivalents:
+                    yield f"{cell.grade_id} shows students other answers. Move them to its hidden part."
+
+
+def _repeated_lines(master: Master) -> Iterator[str]:
+    cells = _cells(master)
+    for cell in cells:
+        # Tests have many lines in common, hidden or not.
+        others = [it for it in cells if not (cell.automatic and it.automatic)]
+        shown = set().union(*(texts.lines(it.released) for it in others))
+        for line in sorted(_secrets(cell) & shown):
+            yield f"Students can read this line of {cell.grade_id} in another cell: {line}"
+
+
+def _prove(assignment: Assignment, problems: list[str], remarks: list[str]) -> None:
+    master = assignment.master
+    solved = Submission(version(master, worked))
+    with Pool(assignment, 1) as pool, Pool(_as_students_have_it(assignment), 1) as visible_pool:
+        has_checks = any(cell.role == "check" for cell in _cells(master))
+        with ThreadPoolExecutor(1) as thread:
+            visible = thread.submit(visible_pool.judge, solved) if has_checks else None
+            problems += _failures("The solution", pool.judge(solved).result)
+            if problems:
+                return
+            unanswered = pool.judge(Submission(version(master, blank))).result
+            problems += audit.declared_answers(master, pool, seeds=1)
+        if visible:
+            problems += _failures("Without the hidden part, the solution", visible.result().result)
+    if unanswered.status != "graded":
+        problems.append(f"The blank notebook cannot be graded: {unanswered.reason}")
+    roles = {(it.name, cell.grade_id): cell.role for it in master.notebooks for cell in it.cells}
+    for mark in unanswered.marks:
+        if mark.score:
+            text = f"The blank notebook earns {mark.score:g} in {mark.grade_id}"
+            passed = ", ".join(repr(it.label) for it in mark.outcomes if it.passed and it.points)
+            if roles[mark.notebook, mark.grade_id] == "check":
+                problems.append(f"{text}. Tighten {passed}, or give it points(0).")
+            else:
+                remarks.append(f"{text}, so everyone does.")
+
+
+def _as_students_have_it(assignment: Assignment) -> Assignment:
+    def shown(cell: Cell) -> Cell:
+        return replace(cell, source=cell.released, points=0) if cell.role == "check" else cell
+
+    master = assignment.master
+    notebooks = tuple(replace(it, cells=tuple(map(shown, it.cells))) for it in master.notebooks)
+    return replace(assignment, master=replace(master, notebooks=notebooks))
+
+
+def _failures(who: str, result: Result) -> Iterator[str]:
+    if result.status != "graded":
+        yield f"{who} cannot be graded: {result.reason}"
+    for mark in result.marks:
+        for outcome in mark.outcomes:
+            if not outcome.passed:
+                why = outcome.reason or f"it earns {mark.score:g} of {mark.max_score:g}"
+                yield f"{who} fails {mark.grade_id}: {why}"
+    yield from (f"{who}: {note.text}" for note in result.notes if note.attention)

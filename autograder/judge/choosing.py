@@ -1,0 +1,117 @@
+"""Which of the submitted files holds the work for each notebook of the assignment."""
+
+from dataclasses import dataclass
+
+from autograder.judge import texts
+from autograder.judge.reading import Unreadable, Written, read_cells
+from autograder.judge.rebuilding import Rebuilt, rebuild
+from autograder.records import Master, Note, Notebook, Status, Submission
+
+MAX_NOTEBOOKS = 50
+NOTEBOOK_ENDINGS = (".ipynb", ".ipynb.json", ".ipynb.txt")
+
+
+class Ungradable(Exception):
+    def __init__(self, status: Status, reason: str) -> None:
+        self.status, self.reason = status, reason
+
+
+@dataclass(frozen=True)
+class Candidate:
+    file: str
+    likeness: float
+    rebuilt: Rebuilt
+
+
+def is_notebook(name: str) -> bool:
+    return name.lower().endswith(NOTEBOOK_ENDINGS)
+
+
+def choose(master: Master, submission: Submission, others: list[str]) -> list[Rebuilt]:
+    """A rebuilt notebook for each of the master's. `others` are the student's other files."""
+    names = sorted(filter(is_notebook, submission.files), key=lambda name: (len(name), name))
+    candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in master.notebooks}
+    broken, foreign = [], []
+    # A notebook that lost its ending is still one, and a PDF deserves to be called a PDF.
+    for name in (names or others)[:MAX_NOTEBOOKS]:
+        try:
+            cells = read_cells(submission.files[name])
+        except Unreadable as problem:
+            broken.append(f"{name} {problem}")
+            continue
+        likeness, _, notebook = max(
+            ((_likeness(it, cells), name == f"{it.name}.ipynb", it) for it in master.notebooks),
+            key=lambda ranked: (ranked[0] > 0.5 and ranked[1], *ranked[:2]),
+        )
+        if likeness:
+            candidates[notebook.name].append(Candidate(name, likeness, rebuild(notebook, cells)))
+        else:
+            foreign.append(name)
+
+    lacking = [
+        name for name, found in candidates.items() if not any(it.rebuilt.work for it in found)
+    ]
+    left_out = [note.text for note in submission.notes]
+    if lacking and (broken or any(".ipynb" in text for text in left_out)):
+        raise Ungradable("unreadable", " ".join([*(f"{text}." for text in broken[:5]), *left_out]))
+    if foreign and not all(candidates.values()):
+        reason = f"{foreign[0]} has none of the exercises of {master.name}."
+        raise Ungradable("wrong assignment", reason)
+    if not any(candidates.values()):
+        raise Ungradable("unreadable", " ".join(["The submission holds no notebook.", *left_out]))
+
+    chosen = [_best(notebook, candidates[notebook.name]) for notebook in master.notebooks]
+    ignored = [*broken, *(f"{name} is not part of this assignment" for name in foreign)]
+    chosen[0].notes.extend(Note(f"{text}, and was not graded.", attention=True) for text in ignored)
+    if lacking and others and not any(it.work for it in chosen):
+        text = f"No exercise is answered in the notebook. The work may be in {others[0]}."
+        chosen[0].notes.append(Note(text, attention=True))
+    return chosen
+
+
+def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
+    expected = f"{notebook.name}.ipynb"
+    if not found:
+        blank = rebuild(notebook, [])
+        blank.notes[:] = [Note(f"{expected} was not handed in.", notebook.name, attention=True)]
+        return blank
+    best = max(found, key=lambda it: (len(it.rebuilt.work), it.file == expected))
+    rivals = [it.file for it in found if it.rebuilt.work and it.rebuilt.work != best.rebuilt.work]
+    if rivals:
+        text = f"Graded {best.file}, but {', '.join(rivals)} holds other answers."
+        best.rebuilt.notes.append(Note(text, notebook.name, attention=True))
+    elif best.file != expected:
+        best.rebuilt.notes.append(Note(f"Graded {best.file} as {expected}.", notebook.name))
+    if best.likeness < 0.25:
+        text = f"{best.file} has little in common with the release. Is it the right notebook?"
+        best.rebuilt.notes.append(Note(text, notebook.name, attention=True))
+    return best.rebuilt
+
+
+def _likeness(notebook: Notebook, cells: list[Written]) -> float:
+    """From 0 for another assignment to 1. Ids prove little: courses reuse `q1` and `setup`."""
+    sent = set().union(*(texts.lines(cell.text) for cell in cells))
+
+    def share(roles: tuple[str, ...]) -> float:
+        found = total = 0
+        for cell in notebook.cells:
+            if cell.role in roles:
+                versions = [texts.lines(text) for text in (cell.released, *cell.earlier)]
+                best = max(versions, key=lambda version: len(version & sent) / (len(version) or 1))
+                found, total = found + len(best & sent), total + len(best)
+        return found / total if total else 0
+
+    exercises = share(("answer", "manual", "task", "test", "check"))
+    prose = share(("free", "locked"))
+    if exercises >= 0.5 or prose >= 0.8:
+        return (exercises + prose) / 2
+    ours = {cell.grade_id for cell in notebook.cells if cell.graded or cell.role == "answer"}
+    theirs = {cell.grade_id for cell in cells} - {""}
+    defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
+    asked = set().union(*map(texts.asks_for, notebook.cells))
+    known = {cell.grade_id for cell in notebook.cells}
+    if len(theirs - known) > len(theirs & ours):
+        return 0
+    if asked & defined or (theirs & ours and max(exercises, prose) >= 0.5 and not asked):
+        return max((exercises + prose) / 2, 0.01)
+    return 0

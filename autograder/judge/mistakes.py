@@ -1,0 +1,102 @@
+"""Recognises a known mistake by its results, and fingerprints the wrong answers that match none."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.runner import Verdict
+from autograder.records import digest
+from autograder.wire import WireError, unpack
+
+
+def resemblance(student: Sequence[Verdict], mistake: Sequence[Verdict]) -> tuple[int, ...] | None:
+    """How well two answers' failures agree, to be compared; None if they are different faults.
+
+    Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of
+    a repeated eigenvalue, two ways of making one mistake give different numbers.
+    """
+    pairs = list(zip(student, mistake, strict=True))
+    if any(own.outcome.passed and not known.outcome.passed for own, known in pairs):
+        return None
+    failed = [(own, known) for own, known in pairs if not own.outcome.passed]
+    close = exact = 0
+    for own, known in failed:
+        if not known.outcome.passed and own.case == known.case:
+            results = _results(own), _results(known)
+            close += _alike(*results, signed=False)
+            exact += _alike(*results, signed=True)
+    return (
+        (close, exact)
+        if 2 * close > len(failed)
+        or (
+            close
+            and 2 * close == len(failed)
+            and all(not known.outcome.passed for _, known in failed)
+        )
+        else None
+    )
+
+
+def behaviour(verdicts: Sequence[Verdict]) -> str:
+    failures = [(it.case, _rounded(_results(it))) for it in verdicts if not it.outcome.passed]
+    return digest(repr(failures))[:12] if failures else ""
+
+
+def _results(verdict: Verdict) -> list[Any]:
+    results: list[Any] = [verdict.outcome.hint] if not verdict.replies[1:] else []
+    for message in verdict.replies:
+        try:
+            reply = unpack(message, lambda key: "an object")
+        except WireError:
+            reply = None
+        keys = ("value", "changed", "error", "message", "barred", "missing")
+        results.append([reply.get(key) for key in keys] if isinstance(reply, dict) else None)
+    return results
+
+
+def _numbers(value: Any) -> Any:
+    """As an array of floats, or None."""
+    if value is None or isinstance(value, (str, bytes, dict, frozenset)):
+        return None
+    try:
+        array = np.asarray(value)
+        return array.real.astype(float) if array.dtype.kind in "biufc" else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _alike(one: Any, other: Any, signed: bool) -> bool:
+    first, second = _numbers(one), _numbers(other)
+    if first is not None and second is not None:
+        if first.shape != second.shape:
+            return False
+        if not signed and first.ndim:
+            first, second = np.abs(first), np.abs(second)
+        scale = np.abs(second[np.isfinite(second)]).max(initial=0)
+        with np.errstate(all="ignore"):
+            return bool(np.allclose(first, second, 1e-6, 1e-6 * scale, equal_nan=True))
+    one, other = _plain(one), _plain(other)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_alike, one, other, [signed] * len(one)))
+    return repr(one) == repr(other)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return sorted(map(list, value.items()), key=lambda item: repr(item[0]))
+    if isinstance(value, frozenset):
+        return sorted(value, key=repr)
+    if isinstance(value, str):
+        return value.strip().lower()
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _rounded(value: Any) -> Any:
+    numbers = _numbers(value)
+    if numbers is not None:
+        scale = np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1
+        shown = np.round(numbers.ravel()[:1000] / scale, 5) + 0.0
+        return numbers.shape, f"{scale:.4e}", shown.tolist()
+    value = _plain(value)
+    return [_rounded(item) for item in value] if isinstance(value, list) else repr(value)

@@ -1,0 +1,89 @@
+"""A submitted file, read as a notebook without trusting any of it.
+
+Not through nbformat, which is slow to import, rejects files that editors write, and invents ids.
+"""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+MAX_CELLS = 2000
+MAX_TEXT = 4 * 2**20  # of all cells together, without outputs and attachments
+LOOKS = {
+    b"%PDF": "a PDF",
+    b"PK\x03\x04": "a zip archive or an Office document",
+    b"<": "a web page",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8": "a picture",
+}
+
+
+class Unreadable(Exception):
+    """The message completes "<file> ..."."""
+
+
+@dataclass(frozen=True)
+class Written:
+    """One cell as the student sent it."""
+
+    cell_type: str
+    text: str
+    grade_id: str = ""
+    id: str = ""
+    is_test: bool = False  # by its own metadata
+    checksum: str = ""
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+def read_cells(content: bytes) -> list[Written]:
+    start = content[:200].lstrip()
+    for magic, kind in LOOKS.items():
+        if start.startswith(magic):
+            raise Unreadable(f"is {kind}, not a notebook")
+    if not start:
+        raise Unreadable("is empty")
+    try:
+        notebook = _table(json.loads(content))
+    except (ValueError, RecursionError):
+        damaged = start.removeprefix(b"\xef\xbb\xbf").startswith(b"{")
+        raise Unreadable("is cut short or damaged" if damaged else "is not a notebook") from None
+    cells = notebook.get("cells")
+    if isinstance(notebook.get("worksheets"), list):  # format 3
+        sheets = [_table(sheet).get("cells") for sheet in notebook["worksheets"]]
+        cells = [cell for sheet in sheets if isinstance(sheet, list) for cell in sheet]
+    if not isinstance(cells, list):
+        raise Unreadable("is not a notebook: it has no cells")
+    if len(cells) > MAX_CELLS:
+        raise Unreadable(f"has more than {MAX_CELLS} cells")
+    written = [_cell(_table(cell)) for cell in cells]
+    if sum(len(cell.text) for cell in written) > MAX_TEXT:
+        raise Unreadable(f"has more than {MAX_TEXT // 2**20} MB of text and code")
+    return written
+
+
+def _cell(cell: dict[str, Any]) -> Written:
+    metadata = _table(cell.get("metadata"))
+    about, kind = _table(metadata.get("nbgrader")), cell.get("cell_type")
+    text = _text(cell.get("source", cell.get("input"))).replace("\r\n", "\n")
+    return Written(
+        cell_type=kind if kind in ("code", "raw") else "markdown",
+        text=f"# {text}" if kind == "heading" else text,
+        grade_id=_text(about.get("grade_id")),
+        id=_text(cell.get("id") or metadata.get("id")),  # Colab keeps it in the metadata
+        is_test=about.get("grade") is True and not about.get("solution"),
+        checksum=_text(about.get("checksum")),
+        attachments={
+            _text(name): {_text(mime): _text(data) for mime, data in _table(bundle).items()}
+            for name, bundle in _table(cell.get("attachments")).items()
+        },
+    )
+
+
+def _table(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    parts = value if isinstance(value, list) else [value]
+    text = "".join(part for part in parts if isinstance(part, str))
+    return text.encode(errors="replace").decode()

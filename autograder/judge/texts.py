@@ -1,0 +1,73 @@
+"""Questions about the text of cells. They must stay quick on any input."""
+
+import ast
+import functools
+import re
+import warnings
+
+from autograder.records import Cell
+
+MAX_PARSED = 100_000
+DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
+MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*$", re.M)
+STUB_LINES = {"# YOUR CODE HERE", "raise NotImplementedError()", "YOUR ANSWER HERE"}
+
+
+def tidy(text: str) -> str:
+    """Without the blank lines and trailing spaces that editors add and remove."""
+    return "\n".join(filter(None, map(str.rstrip, text.split("\n"))))
+
+
+def lines(text: str) -> set[str]:
+    return {line.strip() for line in text.split("\n")} - {""} - STUB_LINES
+
+
+def overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / max(len(one), len(other), 1)
+
+
+def as_released(cell: Cell, text: str) -> bool:
+    """Whether `text` is what this or an earlier release had in the cell."""
+    return text == cell.released or tidy(text) in map(tidy, (cell.released, *cell.earlier))
+
+
+def is_blank(cell: Cell, text: str) -> bool:
+    return not text.strip() or as_released(cell, text)
+
+
+def defines(text: str) -> set[str]:
+    return {function or variable for function, variable in DEFINITION.findall(text)}
+
+
+def asks_for(cell: Cell) -> set[str]:
+    """The names by which an answer to this cell can be recognised."""
+    if cell.role not in ("answer", "manual") or cell.cell_type != "code":
+        return set()
+    return _asked(cell.source, cell.grade_id)
+
+
+@functools.cache
+def _asked(source: str, grade_id: str) -> set[str]:
+    found = DEFINITION.findall(source)
+    if any(grade_id in names for names in found):
+        return {grade_id}
+    return {function for function, _ in found if function}
+
+
+def statements(text: str) -> list[str] | None:
+    """The text of each top-level statement or magic, or None if it is not Python."""
+    if len(text) > MAX_PARSED:
+        return None
+    rows = text.split("\n")
+    for candidate in (text, MAGIC.sub(r"\1pass", text)):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                body = ast.parse(candidate).body
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+        spans = {
+            (min(it.lineno for it in [node, *getattr(node, "decorator_list", [])]), node.end_lineno)
+            for node in body
+        }
+        return ["\n".join(rows[first - 1 : last]) for first, last in sorted(spans)]
+    return None

@@ -1,0 +1,132 @@
+"""Confinement on Linux, as named steps. A step that fails raises, and then nothing is run."""
+
+import ctypes
+import os
+import signal
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from py_landlock import abi as versions
+from py_landlock import landlock_sys as landlock
+from py_landlock.flags import AccessFs
+
+from autograder.sandbox import syscalls
+
+SYSTEM = """
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/include
+    /usr/share/fonts /usr/share/zoneinfo /usr/share/locale /usr/share/dict /usr/share/terminfo
+    /usr/local/bin /usr/local/lib /usr/local/share/fonts /etc/alternatives /etc/fonts
+    /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/nsswitch.conf /etc/passwd /etc/group
+    /etc/os-release /etc/debian_version /etc/ssl/certs /dev/zero /dev/random /dev/urandom
+    /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup/cpu.max
+    /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+"""
+READ = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
+ON_FILES = AccessFs.READ_FILE | AccessFs.EXECUTE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
+WRITE = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.IOCTL_DEV)
+CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
+MS_BIND, MS_PRIVATE_BELOW = 0x1000, 0x44000
+PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
+CAP_DAC_READ_SEARCH = 1 << 2
+
+libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _check(result: int) -> None:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _prctl(option: int, value: int) -> None:
+    _check(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+
+
+def own_shared_memory(folder: str) -> bool:
+    """Put `folder` at /dev/shm for this process and its children, if the host allows it.
+
+    Semaphores live there, and the real one would let submissions reach each other.
+    """
+    user, group = os.geteuid(), os.getegid()
+    try:
+        if libc.unshare(CLONE_NEWNS) < 0:
+            _check(libc.unshare(CLONE_NEWUSER | CLONE_NEWNS))
+            Path("/proc/self/setgroups").write_text("deny")
+            Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
+            Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
+        _check(libc.mount(None, b"/", None, ctypes.c_ulong(MS_PRIVATE_BELOW), None))
+        _check(libc.mount(os.fsencode(folder), b"/dev/shm", None, ctypes.c_ulong(MS_BIND), None))
+    except OSError:
+        return False
+    return True
+
+
+def libraries(private: Sequence[str]) -> list[str]:
+    """What a submission may read: the system's programs, the interpreter and its libraries.
+
+    Never a whole entry of `sys.path` elsewhere, because an editable install puts the course there.
+    """
+    prefixes = {sys.prefix, sys.base_prefix}
+    paths = SYSTEM.split()
+    paths += [f"{prefix}/{part}" for prefix in prefixes for part in ("bin", "lib", "lib64")]
+    paths += [f"{sys.prefix}/pyvenv.cfg", f"{sys.prefix}/share/proj", sys.executable]
+    paths += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+    for name, module in list(sys.modules.items()):
+        if "." not in name and str(getattr(module, "__file__", "")).endswith("__init__.py"):
+            paths.append(os.path.dirname(str(module.__file__)))
+    granted: list[str] = []
+    for path in sorted({os.path.realpath(path) for path in paths if os.path.exists(path)}):
+        if not any(path.startswith(f"{parent}/") for parent in granted):
+            granted.append(path)
+    for secret in private:
+        for path in granted:
+            if f"{secret}/".startswith(f"{path}/"):
+                raise PermissionError(f"{secret} lies in {path}, which submissions may read")
+    return granted
+
+
+def restrict_files(readable: Iterable[str], writable: Iterable[str], abi_cap: int) -> None:
+    version = versions.ABIVersion(min(landlock.get_abi_version(), abi_cap))
+    known = versions.get_supported_fs(version)
+    if not known:
+        raise OSError("this kernel has no Landlock")
+    attributes = landlock.RulesetAttr()
+    attributes.handled_access_fs = known
+    attributes.handled_access_net = versions.get_supported_net(version)
+    attributes.scoped = versions.get_supported_scope(version)
+    ruleset = landlock.create_ruleset(attributes)
+    for paths, access in [(readable, READ & known), ([*writable, os.devnull], WRITE & known)]:
+        on_files = access & ON_FILES
+        for path in paths:
+            rule = landlock.PathBeneathAttr()
+            rule.allowed_access = access if os.path.isdir(path) else on_files
+            rule.parent_fd = os.open(path, os.O_PATH)
+            landlock.add_rule(ruleset, rule)
+            os.close(rule.parent_fd)
+    landlock.restrict_self(ruleset, None)
+    os.close(ruleset)
+
+
+def drop_privileges() -> None:
+    """Root keeps only the right to read, which it may need for libraries in someone's home."""
+    _prctl(PR_SET_NO_NEW_PRIVS, 1)
+    header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    _check(libc.capget(header, sets))
+    kept = sets[1] & CAP_DAC_READ_SEARCH
+    _check(libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)))
+
+
+def confine_parent(readable: Sequence[str], writable: Sequence[str], abi_cap: int) -> None:
+    """For the process that runs the shared set-up cells, and forks the submissions."""
+    _prctl(PR_SET_CHILD_SUBREAPER, 1)  # so that it can wait for every process of a submission
+    drop_privileges()
+    restrict_files([*readable, "/proc"], writable, abi_cap)
+    syscalls.load_fixed()
+
+
+def confine_submission(readable: Sequence[str], writable: Sequence[str], abi_cap: int) -> int:
+    """For a child of that process. Returns the descriptor that the judge must listen to."""
+    _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    # A second Landlock layer also walls the submission off from its parent.
+    restrict_files([*readable, f"/proc/{os.getpid()}"], writable, abi_cap)
+    return syscalls.load_supervised()

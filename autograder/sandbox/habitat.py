@@ -1,0 +1,59 @@
+"""What a notebook finds around it when it is graded: fixed randomness, and a stand-in for Colab."""
+
+import contextlib
+import importlib
+import random
+import sys
+import types
+from typing import Any
+
+_entropy = random.Random(0)
+
+
+def seed(number: int) -> None:
+    """Fix Python's and numpy's global generators, and those made later without a seed."""
+    random.seed(number)
+    _entropy.seed(number)
+    if "numpy" in sys.modules:
+        import numpy.random
+
+        numpy.random.bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
+        numpy.random.seed(number % 2**32)
+
+
+def avoid_proc() -> None:
+    """Only a submission's first process may read /proc/self; threadpoolctl has another way."""
+    with contextlib.suppress(ImportError):
+        importlib.import_module("threadpoolctl").__dict__["_HAS_PROCFS"] = False
+
+
+class Absent(types.ModuleType):
+    """Accepts any use and does nothing, so that the rest of the cell still runs."""
+
+    __path__: list[str] = []
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return Absent(f"{self.__name__}.{name}")
+
+    def __call__(self, *args: Any, **kwargs: Any) -> dict[str, Any]:
+        print(f"{self.__name__} works only in Colab, so it was skipped.")
+        return {}
+
+
+def allow_colab_imports(shell: Any) -> None:
+    """Only for a cell that imports it outright: code that tries the import must see it fail."""
+
+    def before(info: Any) -> None:
+        lines = info.raw_cell.splitlines()
+        if any(line.startswith(("from google.colab", "import google.colab")) for line in lines):
+            try:
+                import google  # type: ignore[import-not-found,import-untyped,unused-ignore]
+            except ImportError:
+                google = sys.modules["google"] = Absent("google")
+            google.colab = Absent("google.colab")
+            for part in ("", ".drive", ".files", ".output", ".patches", ".userdata"):
+                sys.modules[f"google.colab{part}"] = Absent(f"google.colab{part}")
+
+    shell.events.register("pre_run_cell", before)
