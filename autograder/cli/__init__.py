@@ -2,7 +2,7 @@
 
 import sys
 
-from autograder.cli import grading, pages, term  # noqa: F401  (each adds its commands)
+from autograder.cli import grading, pages, student, term  # noqa: F401  (each adds its commands)
 from autograder.cli.app import app, say
 from autograder.errors import UserError
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from autograder.course.database import Database, from_stored, to_stored
 from autograder.course.folder import Course
@@ -99,7 +99,11 @@ def penalty_rule(course: Course) -> Penalty | None:
 
 def shown(course: Course, time: datetime) -> str:
     """A time on the course's clock, with its zone."""
-    return f"{time.astimezone(course.settings.zone):%a %Y-%m-%d %H:%M %Z}"
+    return on_clock(time, course.settings.zone)
+
+
+def on_clock(time: datetime, zone: tzinfo) -> str:
+    return f"{time.astimezone(zone):%a %Y-%m-%d %H:%M %Z}"
 
 
 def duration(span: timedelta) -> str:

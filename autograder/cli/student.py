@@ -1,0 +1,72 @@
+"""The commands for students. They need no course folder."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autograder.cli.app import AnyAssignment, app, say
+from autograder.errors import UserError
+
+ExchangeOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The folder that your instructor named, if none is set up."),
+]
+CourseIdOption = Annotated[
+    str | None, typer.Option(metavar="ID", help="Needed if two courses use the same name.")
+]
+
+
+@app.command()
+def fetch(
+    assignment: AnyAssignment = None,
+    exchange: ExchangeOption = None,
+    course_id: CourseIdOption = None,
+) -> None:
+    """Students: get an assignment, and any feedback on it."""
+    from autograder.commands import student
+
+    desk = student.open_desk(Path(), exchange, course_id, None)
+    for line in student.fetch(desk, assignment):
+        say(line)
+    for line in student.remember_exchange(desk) if exchange else []:
+        say(line)
+
+
+@app.command()
+def check(
+    notebook: Annotated[Path, typer.Argument(help="A notebook, or a folder of them.")] = Path(),
+    timeout: Annotated[
+        int, typer.Option(metavar="SECONDS", min=1, help="The limit for each cell.")
+    ] = 30,
+) -> None:
+    """Students: run a notebook from a clean start, with its visible tests."""
+    from autograder.commands import check as command
+
+    paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
+    if not paths:
+        raise UserError(f"{notebook.resolve()} has no notebook. Give the notebook's path.")
+    verdicts = [command.check(path, timeout, say) for path in paths]
+    raise typer.Exit(0 if all(verdicts) else 1)
+
+
+@app.command()
+def submit(
+    folder: Annotated[
+        Path, typer.Argument(metavar="[ASSIGNMENT]", help="Its folder. [default: this one]")
+    ] = Path(),
+    exchange: ExchangeOption = None,
+    course_id: CourseIdOption = None,
+    student: Annotated[
+        str | None, typer.Option(metavar="ID", help="Your id, if it is not your account's name.")
+    ] = None,
+) -> None:
+    """Students: hand in an assignment, and get a receipt."""
+    from autograder.commands import student as command
+
+    here = Path.cwd()
+    path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()
+    path = path.parent if path.is_file() else path
+    desk = command.open_desk(path.parent, exchange, course_id, student)
+    for line in command.submit(desk, path.name, lambda text: say(f"Warning: {text}")):
+        say(line)

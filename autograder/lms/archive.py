@@ -1,0 +1,172 @@
+"""The files of a download, from a folder or a zip, read only when wanted and within limits.
+
+Nothing is unpacked to disk under a name that the archive chose until that name has been checked.
+"""
+
+import contextlib
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from autograder.errors import UserError
+
+MAX_GB = 4  # unpacked, with the archives inside it
+MAX_FILES = 200_000
+MAX_FOLDERS = 20
+MAX_NAME = 240  # bytes
+LITTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "Thumbs.db", ".git"}
+LITTER_REASON = "left by an editor or an operating system"
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
+
+
+class Unreadable(Exception):
+    """One file cannot be read. The message says why."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str  # as it is shown
+    parts: tuple[str, ...]
+    size: int
+    read: Callable[[], bytes]
+
+    @property
+    def is_zip(self) -> bool:
+        return self.parts[-1].lower().endswith(".zip")
+
+
+@dataclass
+class Reader:
+    """Lists a download and the archives inside it, and remembers what it leaves out."""
+
+    source: Path
+    left_out: list[tuple[str, str]] = field(default_factory=list)  # path, reason
+    _bytes: int = 0
+    _files: int = 0
+
+    def leave(self, path: str, reason: str) -> None:
+        self.left_out.append((path, reason))
+
+    def renew(self) -> None:
+        """Apply the limits afresh."""
+        self._bytes = self._files = 0
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[list[Entry]]:
+        if self.source.is_dir():
+            yield self.folder(self.source)
+        elif self.source.suffix.lower() == ".ipynb" and self.source.is_file():
+            size = self.source.stat().st_size
+            yield self._admit(self.source.name, "", size, self.source.read_bytes)
+        else:
+            with self.source.open("rb") as file:
+                try:
+                    entries = self._zip(file, "")
+                except Unreadable as error:
+                    raise UserError(
+                        f"{self.source}: {error}. Download it again, or unpack it and give "
+                        "the folder."
+                    ) from None
+                yield entries
+
+    def folder(self, top: Path, prefix: str = "", owner: int | None = None) -> list[Entry]:
+        """Files below `top`. With an `owner`, other people's files cannot be read."""
+        entries, pending = [], [""]
+        while pending:
+            below = pending.pop()
+            try:
+                found = sorted(os.scandir(top / below), key=lambda item: item.name)
+            except OSError as error:
+                self.leave(prefix + below, f"cannot be read: {error.strerror}")
+                continue
+            for item in found:
+                name, info = below + item.name, item.stat(follow_symlinks=False)
+                if stat.S_ISDIR(info.st_mode) and name.count("/") <= MAX_FOLDERS:
+                    pending.append(f"{name}/")
+                    continue
+                read = partial(_read_file, Path(item), info.st_size, owner)
+                text = os.fsencode(name).decode(errors="replace")
+                entries += self._admit(text, prefix, info.st_size, read, info.st_mode)
+        return entries
+
+    def unzip(self, entry: Entry) -> list[Entry]:
+        """The files of an archive inside the download. Raises Unreadable."""
+        return self._zip(io.BytesIO(entry.read()), f"{entry.path}/")
+
+    def _zip(self, file: io.BufferedIOBase, prefix: str) -> list[Entry]:
+        try:
+            archive = zipfile.ZipFile(file)
+        except _DAMAGE:
+            raise Unreadable("it is not a zip, or it is damaged") from None
+        members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
+        if prefix and not self._fits(sum(info.file_size for info in members), len(members)):
+            raise Unreadable(f"it would take the download past {MAX_GB} GB or {MAX_FILES:,} files")
+        entries = []
+        for info in members:
+            name = info.filename
+            if not info.flag_bits & 0x800:  # macOS writes UTF-8 names without this flag
+                with contextlib.suppress(UnicodeError):
+                    name = name.encode("cp437").decode()
+            read = partial(_read_member, archive, info)
+            entries += self._admit(name, prefix, info.file_size, read, info.external_attr >> 16)
+        return entries
+
+    def _fits(self, size: int, files: int) -> bool:
+        return self._bytes + size <= MAX_GB * 2**30 and self._files + files <= MAX_FILES
+
+    def _admit(
+        self, name: str, prefix: str, size: int, read: Callable[[], bytes], mode: int = 0
+    ) -> list[Entry]:
+        if not self._fits(size, 1):
+            raise UserError(
+                f"{self.source} holds more than {MAX_GB} GB or {MAX_FILES:,} files, reached at "
+                f"{prefix}{name}. Collect it in parts."
+            )
+        self._bytes, self._files = self._bytes + size, self._files + 1
+        name = unicodedata.normalize("NFC", name.replace("\\", "/"))
+        parts = tuple(part for part in name.split("/") if part not in ("", "."))
+        if not parts or ".." in parts or re.match(r"/|[A-Za-z]:/", name):
+            reason = "refused: its path leads out of the download"
+        elif len(parts) > MAX_FOLDERS or max(len(part.encode()) for part in parts) > MAX_NAME:
+            reason = "refused: its name is too long, or it lies too deep"
+        elif LITTER & set(parts) or parts[-1].startswith("._"):
+            reason = LITTER_REASON
+        elif stat.S_IFMT(mode) not in (0, stat.S_IFREG):
+            reason = "refused: it is a link or a special file"
+        else:
+            return [Entry(prefix + name, parts, size, read)]
+        self.leave(prefix + name, reason)
+        return []
+
+
+def _read_file(path: Path, size: int, owner: int | None) -> bytes:
+    # Its owner may have put a link or a pipe in its place since it was listed.
+    flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+    try:
+        with open(path, "rb", opener=lambda name, mode: os.open(name, mode | flags)) as file:
+            if owner is not None and os.fstat(file.fileno()).st_uid != owner:
+                raise Unreadable("another account owns it")
+            return file.read(size) or b""
+    except OSError as error:
+        raise Unreadable(f"it cannot be read: {error.strerror}") from None
+
+
+def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> bytes:
+    if info.flag_bits & 1:
+        raise Unreadable("it needs a password")
+    # zipfile can bound what these two methods unpack, whatever the header claims, and no other.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Unreadable("it is compressed by an unusual method; unpack it by hand")
+    try:
+        with archive.open(info) as file:
+            return file.read(info.file_size)
+    except _DAMAGE:
+        raise Unreadable("it is damaged") from None

@@ -1,0 +1,105 @@
+"""One hand-in, and the files that it comes to once its archives and wrappers are undone."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import PurePosixPath
+
+from autograder.lms.archive import Entry, Reader, Unreadable
+from autograder.lms.people import Person
+from autograder.records import Limits
+
+MAX_NESTING = 3
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
+_RENAMED = re.compile(r"-(?:[1-7]|[0-9a-f-]{36})(?=(?:\.[A-Za-z]+)+$)")  # by Canvas, on a clash
+
+
+@dataclass
+class Upload:
+    system: str
+    people: tuple[Person, ...]  # several for a group that names its members
+    time: datetime | None = None
+    stamp: str = ""  # tells it from the sender's other hand-ins, as the system spells it
+    late: bool | None = None  # the LMS's verdict, where it gives one
+    serial: int = 0  # rises with each upload, where there is such a number
+    address: str = ""  # what the system needs to return feedback
+    notebooks: tuple[str, ...] = ()  # the exchange returns feedback under the student's names
+    changed: datetime | None = None  # when its files were last written, where they can be edited
+    entries: list[Entry] = field(default_factory=list)
+
+    def add(self, entry: Entry, *parts: str) -> None:
+        self.entries.append(replace(entry, parts=parts))
+
+
+def read_upload(
+    reader: Reader, upload: Upload, released: Collection[str], limits: Limits
+) -> dict[str, bytes]:
+    """The files by relative path. `released` names the files that students were given."""
+    room = limits.submission_mb * 2**20
+    entries = list(_unpacked(reader, upload.entries, released, room, MAX_NESTING))
+    # Notebooks first, so that a heap of other files cannot crowd them out.
+    entries.sort(key=lambda entry: not entry.parts[-1].lower().endswith(".ipynb"))
+    wrapper = _wrapper(entries, released)
+    files: dict[str, bytes] = {}
+    folders: set[str] = set()
+    for entry in entries:
+        inside = entry.parts[: len(wrapper)] == wrapper and len(entry.parts) > len(wrapper)
+        name = "/".join(entry.parts[len(wrapper) :] if inside else entry.parts)
+        original = _RENAMED.sub("", name)
+        if name not in released and original in released and _alone(original, entries):
+            name = original
+        parents = {str(parent) for parent in PurePosixPath(name).parents}
+        try:
+            if PurePosixPath(name).name in (TIMESTAMP, SECRET):
+                raise Unreadable("the grader keeps its own file of that name")
+            if name in files or name in folders or parents & files.keys():
+                raise Unreadable("another file of the submission has the same name")
+            if entry.size > room or len(files) >= limits.files:
+                raise Unreadable(
+                    f"a submission may hold {limits.submission_mb} MB in {limits.files} files "
+                    "(limits.submission_mb, limits.files)"
+                )
+            files[name] = entry.read()
+            folders |= parents
+            room -= entry.size
+        except Unreadable as error:
+            reader.leave(entry.path, str(error))
+    return files
+
+
+def _unpacked(
+    reader: Reader, entries: list[Entry], released: Collection[str], room: int, depth: int
+) -> Iterator[Entry]:
+    for entry in entries:
+        is_data = any(name.rpartition("/")[2] == entry.parts[-1] for name in released)
+        if not entry.is_zip or is_data or entry.size > room:
+            yield entry
+            continue
+        try:
+            if not depth:
+                raise Unreadable(f"it lies inside {MAX_NESTING} other archives")
+            inner = reader.unzip(entry)
+        except Unreadable as error:
+            reader.leave(entry.path, f"kept, but not unpacked: {error}")
+            yield entry
+            continue
+        folder = (*entry.parts[:-1], entry.parts[-1][:-4].strip(".") or "zip")
+        inner = [replace(one, parts=folder + one.parts) for one in inner]
+        yield from _unpacked(reader, inner, released, room, depth - 1)
+
+
+def _wrapper(entries: list[Entry], released: Collection[str]) -> tuple[str, ...]:
+    """The folders around the notebooks, which a student who zips a folder adds."""
+    notebooks = [entry for entry in entries if entry.parts[-1].lower().endswith(".ipynb")]
+    expected = [entry for entry in notebooks if entry.parts[-1] in released]
+    common = []
+    for level in zip(*(entry.parts[:-1] for entry in expected or notebooks), strict=False):
+        if len(set(level)) > 1:
+            break
+        common.append(level[0])
+    return tuple(common)
+
+
+def _alone(original: str, entries: list[Entry]) -> bool:
+    return sum(_RENAMED.sub("", entry.parts[-1]) == original for entry in entries) == 1

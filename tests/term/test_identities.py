@@ -1,0 +1,168 @@
+"""Rosters, and that no mark reaches the wrong student."""
+
+import pytest
+from classroom import CANVAS, LAB, worksheet
+
+from autograder.commands.extend import extend
+from autograder.commands.history import history
+from autograder.commands.roster import match
+from autograder.errors import UserError
+
+ADA = (5512, "Ada Quill", "ada@x.edu")
+TWIN = (5513, "Ada Quill", "ada2@x.edu")
+
+
+def moodle(name, number):
+    return f"{name}_{number}_assignsubmission_file/lab2.ipynb"
+
+
+def brightspace(name, number):
+    return f"{number}-88301 - {name} - Mar 4, 2021 907 AM/lab2.ipynb"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'Student,ID,SIS User ID,SIS Login ID,Section\n"Núñez, José",1,007,jn,A\n',
+        "LastName;FirstName;ID;SIS User ID;SIS Login ID;Section\nNúñez;José;1;007;jn;A\n",
+        '"Last Name"\t"First Name"\t"Username"\r\n"Núñez"\t"José"\t"jn"\r\n'.encode("utf-16"),
+        "OrgDefinedId,Username,Last Name,First Name,End-of-Line Indicator\n#007,#jn,Núñez,José,#\n",
+        "sep=;\r\nClass of 2021;\r\n;\r\nName;Login\r\nJosé Núñez;jn\r\n;\r\n".encode("cp1252"),
+        "id,first_name,last_name\njn,José,Núñez\njn,José,Núñez\n",
+        "Name,Username,Role\nJosé Núñez,jn,Student\nA Prof,prof,Instructor\n",
+    ],
+)
+def test_class_lists(room, content):
+    room.roster(content)
+    assert room.export("name", "status") == {"jn": "José Núñez missing"}
+
+
+def test_leading_zeros_are_kept_though_a_spreadsheet_drops_them(room):
+    room.roster("Student ID,Name\n00731188,Ada Quill\n")
+    assert "(0 new)" in room.roster("Student ID,Name\n731188,Ada Quill\n")
+    room.roster("Student ID,Name\n0731188,Bram Okoro\n")
+    assert room.export("name") == {"00731188": "Ada Quill", "0731188": "Bram Okoro"}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Name,Email\nA,a@x.edu\nB,A@x.edu\n", "lines 2 and 3: two students have the email"),
+        ("Name,Student ID\nA,7.31E+11\n", "line 2: a spreadsheet has rounded"),
+        ("Name,Email\nQuill, Ada,a@x.edu\n", "line 2: there are more cells"),
+        ('Name,Email\n"A,a@x.edu\nB,b@x.edu\n', "line 2: a double quote is never closed"),
+        ("a,b\n1,2\n", "no row of headings"),
+        ("", "no row of headings"),
+        (b"PK\x03\x04", "Save the sheet as CSV"),
+    ],
+)
+def test_bad_class_lists(room, content, message):
+    with pytest.raises(UserError, match=message):
+        room.roster(content)
+    assert room.export() == {}
+
+
+def test_a_name_never_joins_two_class_lists(room):
+    room.roster("Name,Login\nAda Quill,aquill\n")
+    assert "kept apart" in room.roster("Name,Email\nAda Quill,ada@x.edu\n")
+    assert len(room.export()) == 2
+
+
+def test_a_later_roster_takes_over_marks_history_and_extensions(room):
+    room.collect({"quillada_40117_99_lab2.ipynb": "6"}, times="id,time\nquillada,2021-03-06 9:00")
+    room.collect(times="student,time\nquillada-40117,2021-03-06 09:00")
+    room.grade()
+    extend(room.course, LAB, "quillada-40117", "2021-03-05")
+    room.roster(CANVAS)
+    assert room.export("status", "score")["aquill"] == "graded 7.2"
+    assert [path.name for path in (room.home / "submitted").iterdir()] == ["aquill"]
+    assert "quillada-40117" not in room.export()
+    assert "why manual none -> 2" in "\n".join(history(room.course, LAB, "00731188"))
+
+
+def test_worksheets_keep_one_student_across_moodle_assignments(room):
+    room.collect({moodle("Ada Quill", 5512): "1", moodle("Ada Quill", 5513): "2"})
+    room.collect({moodle("Ada Quill", 7001): "4", moodle("Ada Quill", 7002): "3"}, "lab3")
+    assert list(room.export()) == ["ada-quill-5512", "ada-quill-5513"]
+    room.roster(worksheet(ADA, TWIN))
+    room.roster(worksheet((7002, *ADA[1:]), (7001, *TWIN[1:])))
+    assert room.work() == {"ada@x.edu": "1", "ada2@x.edu": "2"}
+    assert room.work("lab3") == {"ada@x.edu": "3", "ada2@x.edu": "4"}
+
+
+def test_a_match_by_name_is_undone_when_a_namesake_turns_up(room):
+    room.roster("Name,Email\nAda Quill,ada@x.edu\n")
+    assert "by name alone: ada@x.edu" in room.collect({moodle("Ada Quill", 5513): "3"})
+    room.grade()
+    filled, said = room.fill(worksheet(ADA, TWIN))
+    assert filled == worksheet(ADA, TWIN)
+    assert "NOT in the file" in said
+    room.roster(worksheet(ADA, TWIN))
+    assert room.export("status", "score") == {"ada@x.edu": "missing", "ada2@x.edu": "graded 5"}
+
+
+def test_namesakes_are_listed_until_staff_say_who_is_who(room):
+    room.roster(CANVAS)
+    said = room.collect({brightspace("Wei Li", 1): "1", brightspace("Wei Li", 2): "2"})
+    assert "wei-li-1: the name fits wli1 and wli2" in said
+    room.grade()
+    assert room.fill(CANVAS)[0] == CANVAS
+    match(room.course, LAB, "wei-li-1", ["wli2"])
+    match(room.course, LAB, "wei-li-2", ["wli1"])
+    assert [room.export("score")[who] for who in ("wli1", "wli2")] == ["4", "3"]
+    room.collect({brightspace("Wei Li", 1): "5"}, "lab3")
+    assert room.work("lab3") == {"wli2": "5"}
+    match(room.course, LAB, "wli2", [])
+    assert room.export("score")["wei-li-1"] == "3"
+    assert room.export("status")["wli2"] == "missing"
+
+
+def test_two_senders_with_one_name_do_not_share_a_student(room):
+    room.roster(CANVAS)
+    room.collect({brightspace("Ada Quill", 1): "1"})
+    room.collect({brightspace("Ada Quill", 2): "2"}, "lab3")
+    assert (room.work(), room.work("lab3")) == ({"ada-quill-1": "1"}, {"ada-quill-2": "2"})
+
+
+def test_a_mistyped_student_number_gives_nobody_the_mark(room):
+    room.roster(CANVAS)
+    index = """s1:
+      :submitters: [{":name": Bram Okoro, ":sid": "00731188", ":email": bram@x.edu}]
+      :created_at: 2021-03-01 02:07:55 Z"""
+    said = room.collect({"submission_metadata.yml": index, "s1/lab2.ipynb": "1"})
+    assert "bram@x.edu: one id fits aquill" in said
+    room.grade()
+    assert room.fill(CANVAS)[0] == CANVAS
+
+
+def test_a_canvas_group_shares_its_marks(room):
+    room.roster(CANVAS)
+    room.collect({"team1_40117_99_lab2.ipynb": "6"})
+    room.grade()
+    match(room.course, LAB, "aquill", ["aquill", "wli1"])
+    assert room.export("score") == {"aquill": "8", "j_nunez": "", "wli1": "8", "wli2": ""}
+    assert room.fill(CANVAS)[0].count("16.00") == 2
+
+
+@pytest.mark.parametrize("loaded", [False, True])
+def test_a_moodle_group_is_not_the_participant_with_its_number(room, loaded):
+    sheet = worksheet(
+        (*ADA, "-", "Team B"),
+        (2, "Bo B", "b@x.edu", "-", "Team A"),
+        (3, "Cy C", "c@x.edu", "-", "Team A"),
+    )
+    room.collect({moodle("Team A", 5512): "6"}, **({"worksheet": sheet} if loaded else {}))
+    room.grade()
+    assert list(room.work()) == (["b@x.edu", "c@x.edu"] if loaded else ["team-a-5512"])
+    assert room.fill(sheet)[0] == sheet.replace("Team A,,", "Team A,16.00,")
+
+
+def test_marks_that_cannot_follow_merged_work_are_shown_and_logged(room):
+    room.roster(CANVAS)
+    room.collect({"quillada_40117_99_lab2.ipynb": "1"})
+    room.collect({"final/lab2.ipynb": "7"})
+    room.grade(manual=1.5)
+    assert "why: 1.5" in "\n".join(match(room.course, LAB, "final", ["aquill"]))
+    assert room.work() == {"aquill": "7"}
+    assert room.export("status")["aquill"] == "changed since grading"
+    assert "marks given to final" in "\n".join(history(room.course, LAB, "aquill"))
