@@ -2,10 +2,12 @@
 
 import os
 from datetime import datetime
+from pathlib import Path
 
 from autograder.course.database import Database, change, from_stored, to_stored
 from autograder.course.files import read_submission, read_timestamp, walk
 from autograder.course.folder import Course
+from autograder.errors import UserError
 from autograder.records import Record, digest
 
 
@@ -30,7 +32,7 @@ def handed_in(course: Course, db: Database, assignment: str) -> dict[str, Handed
             found[student] = HandedIn(row["files"], from_stored(row["time"]))
             continue
         files = digest(read_submission(course, assignment, student).files)
-        found[student] = HandedIn(files, read_timestamp(folder))
+        found[student] = HandedIn(files, _time(folder))
         news.append([assignment, student, stats, files, to_stored(found[student].time)])
     if news:
         with change(db, ""):
@@ -41,6 +43,13 @@ def handed_in(course: Course, db: Database, assignment: str) -> dict[str, Handed
 def timestamp_text(time: datetime) -> bytes:
     """The content of nbgrader's `timestamp.txt`."""
     return f"{to_stored(time)} UTC".encode()
+
+
+def _time(folder: Path) -> datetime | None:
+    try:
+        return read_timestamp(folder)
+    except UserError:  # it is then listed as work with no time, and stops nobody else's export
+        return None
 
 
 def _stats(entry: os.DirEntry[str]) -> tuple[int, ...]:

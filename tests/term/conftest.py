@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from classroom import CONFIG, LAB, MASTER, Room
+from whole_term import SETTINGS, Term, run
 
 from autograder.course.database import change, gradebook
 from autograder.course.folder import open_course
@@ -31,3 +32,18 @@ def registered(tmp_path_factory):
 @pytest.fixture
 def room(registered, tmp_path):
     return Room(shutil.copytree(registered, tmp_path / "course"), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def released(tmp_path_factory):
+    home = tmp_path_factory.mktemp("released")
+    run(home, "init", ".")
+    with (home / "course_config.py").open("a") as config:
+        config.write(SETTINGS)
+    run(home, "release")
+    return home
+
+
+@pytest.fixture
+def term(released, tmp_path):
+    return Term(shutil.copytree(released, tmp_path / "course"))
