@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.app import AnyAssignment, app, say
+from autograder.cli.app import AnyAssignment, CourseOption, app, course_in, folder_of, say
 from autograder.errors import UserError
 
 ExchangeOption = Annotated[
@@ -17,15 +17,24 @@ CourseIdOption = Annotated[
 ]
 
 
+def _exchange_of(course: Path | None) -> Path | None:
+    """For staff who try their own course as a student."""
+    from autograder.course.exchange import exchange_root
+
+    return None if folder_of(course) == Path() else exchange_root(course_in(course))
+
+
 @app.command()
 def fetch(
     assignment: AnyAssignment = None,
     exchange: ExchangeOption = None,
     course_id: CourseIdOption = None,
+    course: CourseOption = None,
 ) -> None:
     """Students: get an assignment, and any feedback on it."""
     from autograder.commands import student
 
+    exchange = exchange or _exchange_of(course)
     desk = student.open_desk(Path(), exchange, course_id, None)
     for line in student.fetch(desk, assignment):
         say(line)
@@ -40,7 +49,7 @@ def check(
         int, typer.Option(metavar="SECONDS", min=1, help="The limit for each cell.")
     ] = 30,
 ) -> None:
-    """Students: run a notebook from a clean start, with its visible tests."""
+    """Students: run a notebook afresh, with its visible tests."""
     from autograder.commands import check as command
 
     paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
@@ -60,6 +69,7 @@ def submit(
     student: Annotated[
         str | None, typer.Option(metavar="ID", help="Your id, if it is not your account's name.")
     ] = None,
+    course: CourseOption = None,
 ) -> None:
     """Students: hand in an assignment, and get a receipt."""
     from autograder.commands import student as command
@@ -67,6 +77,6 @@ def submit(
     here = Path.cwd()
     path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()
     path = path.parent if path.is_file() else path
-    desk = command.open_desk(path.parent, exchange, course_id, student)
+    desk = command.open_desk(path.parent, exchange or _exchange_of(course), course_id, student)
     for line in command.submit(desk, path.name, lambda text: say(f"Warning: {text}")):
         say(line)

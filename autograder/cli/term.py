@@ -56,7 +56,7 @@ def publish(
     now: Annotated[bool, typer.Option("--now", help="Even if a deadline is still open.")] = False,
     course: CourseOption = None,
 ) -> None:
-    """Hand the release, or the feedback, to students through the exchange."""
+    """Hand out the release or the feedback through the exchange."""
     from autograder.commands import publish as command
 
     opened = course_in(course)
@@ -155,7 +155,7 @@ def extend(
 def history(
     assignment: AssignmentArgument, student: StudentArgument, course: CourseOption = None
 ) -> None:
-    """Show a student's attempts, and each change of a mark with its cause."""
+    """Show a student's attempts, and why each mark changed."""
     from autograder.commands import history as command
 
     opened = course_in(course)

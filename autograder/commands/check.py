@@ -24,7 +24,7 @@ def read_notebook(path: Path) -> Any:
     content = path.read_bytes()
     try:
         with warnings.catch_warnings(action="ignore"):
-            return nbformat.reads(content.decode("utf-8-sig"), as_version=4)  # type: ignore[no-untyped-call]
+            return nbformat.reads(content.decode("utf-8-sig"), as_version=4)
     except Exception:  # nbformat raises many kinds
         raise UserError(f"{path} is not a notebook. Open it in Jupyter and save it.") from None
 

@@ -67,12 +67,12 @@ def collect(
                 identities.refuse_other_worksheet(db, assignment, sheet)
             if worksheet:
                 lines += enrol_with_groups(course, db, assignment, sheets[0])
-        owners, moves = place(course, db)
+        owners, moves = place(course, db, present)
         for sheet, given in supplied:
-            lines += _supply_times(course, db, assignment, sheet, given)
+            lines += _supply_times(course, db, assignment, sheet, given, bool(timezone))
             moves += place(course, db)[1]
         attempts, after = kept.read_attempts(db)[assignment], kept.read_holdings(db, assignment)
-        lines += moves + unsettled(db, assignment, owners[assignment], attempts)
+        lines += [*dict.fromkeys(moves)] + unsettled(db, assignment, owners[assignment], attempts)
         lines += _doubts(course, db, assignment, attempts, after, present)
         lines += _lateness(course, db, assignment)
     counted = {holding.counted for holding in before.values()}
@@ -152,7 +152,7 @@ def _exchange(
 ) -> tuple[Reader, list[Upload], list[str]]:
     from autograder.lms.inbound import inbound  # needs Unix, as the exchange does
 
-    reader = Reader(exchange_folder(course) / "inbound")
+    reader = Reader(exchange_folder(course) / "inbound", limited=False)
     if not reader.source.is_dir():
         raise UserError(
             f"Nothing was handed out through {reader.source.parent}. Give the LMS's download: "
@@ -197,7 +197,7 @@ def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool
 
     def key(one: Attempt) -> tuple[object, ...]:
         # Canvas's file number is the same before and after it reveals the sender.
-        return one.serial or one.sender, one.stamp, one.files
+        return one.serial or identities.sender_of(identities.person_of(one)), one.stamp, one.files
 
     known = {key(one): one for one in kept.read_attempts(db)[assignment].values()}
     stamps = {one.stamp for one in known.values()}
@@ -211,7 +211,15 @@ def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool
             new = old
         else:
             time = new.time if rezone and not changed else old.time
-            new = replace(new, id=old.id, time=time, supplied=old.supplied, preferred=old.preferred)
+            sender = new.sender if old.sender.startswith("anonymous:") else old.sender
+            new = replace(
+                new,
+                id=old.id,
+                sender=sender,
+                time=time,
+                supplied=old.supplied,
+                preferred=old.preferred,
+            )
         if new != old:
             kept.save_attempt(db, assignment, new)
         known[key(new)] = new
@@ -220,7 +228,12 @@ def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool
 
 
 def _supply_times(
-    course: Course, db: Database, assignment: str, sheet: Sheet, times: Mapping[Row, datetime]
+    course: Course,
+    db: Database,
+    assignment: str,
+    sheet: Sheet,
+    times: Mapping[Row, datetime],
+    rezone: bool,
 ) -> list[str]:
     students, _, _ = identities.rows_of_students(course, db, assignment, sheet)
     attempts, holdings = kept.read_attempts(db)[assignment], kept.read_holdings(db, assignment)
@@ -243,7 +256,7 @@ def _supply_times(
                 # nor of the first time that the same files came.
                 if attempt.system != "Moodle" or attempt.id != holdings[student].attempts[-1]:
                     continue
-                time = min(time, attempt.supplied or time)
+                time = time if rezone else min(time, attempt.supplied or time)
             if time != attempt.supplied:
                 kept.save_attempt(db, assignment, replace(attempt, supplied=time))
                 text = f"{deadlines.shown(course, time)}, from {sheet.table.path.name}"

@@ -168,7 +168,12 @@ def rows_of_students(
 ) -> tuple[dict[Row, str], dict[str, str], list[str]]:
     """Each row's student; why a student who handed in has no row; who was matched by name."""
     people, certain = _with_senders(course, db, assignment)
-    handed_in = set(course.submitters(assignment))
+    graded = db.execute(
+        """SELECT student_id FROM submitted_assignment s
+        JOIN assignment a ON a.id = s.assignment_id WHERE a.name = ?""",
+        [assignment],
+    )
+    handed_in = {*course.submitters(assignment), *(student for (student,) in graded)}
     twins: dict[Person, list[Row]] = defaultdict(list)  # a student of two sections has two rows
     for row, person in sheet.people.items():
         twins[person].append(row)

@@ -1,7 +1,7 @@
 """Makes `submitted/` hold the attempt that counts for each student, under that student's id."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from autograder.commands.export import some
 from autograder.commands.identities import Owner, owners
@@ -15,8 +15,13 @@ from autograder.course.submitted import timestamp_text
 from autograder.records import digest
 
 
-def place(course: Course, db: Database) -> tuple[dict[str, dict[str, Owner]], list[str]]:
-    """The owners by assignment and sender, and lines on what moved. Call outside `change`."""
+def place(
+    course: Course, db: Database, arrived: Collection[int] = ()
+) -> tuple[dict[str, dict[str, Owner]], list[str]]:
+    """The owners by assignment and sender, and lines on what moved. Call outside `change`.
+
+    A folder that staff deleted comes back only if one of its attempts has `arrived` again.
+    """
     with change(db, ""):  # made-up ids are saved before any folder bears one
         found = owners(course, db)
     lines = []
@@ -27,14 +32,18 @@ def place(course: Course, db: Database) -> tuple[dict[str, dict[str, Owner]], li
                 own[student].append(attempt)
         holdings = {student: kept.hold(theirs) for student, theirs in own.items()}
         with change(db, "the work was given to another student"):
-            lines += _rearrange(course, db, assignment, holdings)
+            lines += _rearrange(course, db, assignment, holdings, arrived)
     with change(db, ""):
         _forget_made_up(course, db)
     return found, lines
 
 
 def _rearrange(
-    course: Course, db: Database, assignment: str, holdings: Mapping[str, Holding]
+    course: Course,
+    db: Database,
+    assignment: str,
+    holdings: Mapping[str, Holding],
+    arrived: Collection[int],
 ) -> list[str]:
     before = kept.read_holdings(db, assignment)
     counted_for = {holding.counted: student for student, holding in before.items()}
@@ -67,7 +76,8 @@ def _rearrange(
     stored = kept.read_holdings(db, assignment)
     for student, holding in holdings.items():
         folder = course.path("submitted", assignment, student)
-        if stored.get(student) != holding or not folder.is_dir():
+        deleted = any(key in arrived for key in holding.attempts) and not folder.is_dir()
+        if stored.get(student) != holding or deleted:
             lines += _write(course, db, assignment, student, holding, before.get(student))
     return [f"{assignment}: moved {some(moves, 5)}."] * bool(moves) + lines
 

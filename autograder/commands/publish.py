@@ -7,6 +7,7 @@ import msgspec
 
 from autograder.commands.export import some
 from autograder.commands.feedback import write_feedback
+from autograder.commands.status import source_changed
 from autograder.course import deadlines
 from autograder.course.attempts import SECRET, read_attempts, read_holdings
 from autograder.course.database import Database, gradebook
@@ -34,12 +35,14 @@ def publish(course: Course, assignment: str) -> list[str]:
             if (folder / "outbound" / name).is_dir()
             if (due := deadlines.due_date(course, db, name))
         }
+        stale = source_changed(course, db, assignment)
     terms = Terms(course.settings.timezone, dates, course.settings.late)
     _share(course, folder / TERMS, msgspec.json.encode(terms))
     due = dates.get(assignment)
     when = f"due {deadlines.shown(course, due)}" if due else "with no due date"
     return [
         f"Published {assignment}, {when}.",
+        *[f"The source is newer than this release: autograder release {assignment}"] * stale,
         *["Students who have fetched it keep their own notebooks."] * again,
         f"Students run: autograder fetch {assignment} --exchange {root}",
     ]

@@ -3,10 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from autograder.commands import identities
 from autograder.commands.export import some
 from autograder.commands.placement import place, unsettled
-from autograder.course.attempts import read_attempts, read_holdings
+from autograder.course.attempts import read_attempts, read_holdings, save_attempt
 from autograder.course.database import Database, change, gradebook, lock
 from autograder.course.folder import Course
 from autograder.errors import UserError
@@ -98,8 +100,15 @@ def match(course: Course, assignment: str, holder: str, students: list[str]) -> 
             raise UserError(
                 f"{strangers[0]} is not on the roster. Load it first: autograder roster FILE"
             )
-        sender = read_attempts(db)[assignment][holding.counted].sender
+        attempts = read_attempts(db)[assignment]
+        sender = attempts[holding.counted].sender
         with change(db, ""):
+            if identities.person_of(attempts[holding.counted]).values("label"):
+                # The next file called final.ipynb may well be someone else's.
+                theirs = [one for one in attempts.values() if one.sender == sender]
+                sender = f"attempt:{holding.counted}"
+                for attempt in theirs:
+                    save_attempt(db, assignment, replace(attempt, sender=sender))
             identities.state_owners(db, assignment, sender, heirs)
         owners, lines = place(course, db)
     now = " and ".join(owners[assignment][sender].students)

@@ -26,6 +26,12 @@ def status(course: Course, assignments: list[str], with_names: bool) -> list[str
     return lines
 
 
+def source_changed(course: Course, db: Database, name: str) -> bool:
+    """Since it was last released or graded."""
+    row = db.execute("SELECT key FROM autograder_master WHERE assignment = ?", [name]).fetchone()
+    return bool(row) and row[0] != source_key(course, name)
+
+
 def _block(course: Course, db: Database, name: str, with_names: bool) -> list[str]:
     found = standings(course, db, name)
     groups = defaultdict(list)
@@ -51,9 +57,8 @@ def _next(
 ) -> str:
     exchange = exchange_root(course) / course.id
     published = bool(course.id) and (exchange / "outbound" / name).is_dir()
-    row = db.execute("SELECT key FROM autograder_master WHERE assignment = ?", [name]).fetchone()
     handed_in = groups.keys() - {MISSING}
-    if row and row[0] != source_key(course, name):
+    if source_changed(course, db, name):
         return f"autograder release {name}  (the source has changed)"
     if not handed_in and not course.path("release", name).is_dir():
         return f"autograder release {name}"

@@ -80,6 +80,7 @@ MIGRATIONS = [
             WHEN NEW.record != (
                 SELECT record FROM autograder_master WHERE assignment = NEW.assignment) BEGIN
             UPDATE autograder_result SET key = 'outdated' WHERE assignment = NEW.assignment; END""",
+        "CREATE INDEX autograder_events ON autograder_history (assignment, student)",
         # nbgrader has no index that finds a submission's rows.
         "CREATE INDEX autograder_grades ON grade (notebook_id)",
         "CREATE INDEX autograder_comments ON comment (notebook_id)",
@@ -145,7 +146,7 @@ def new_id() -> str:
 
 def to_stored(time: datetime | None) -> str | None:
     """A time as nbgrader stores it: in UTC, with no zone."""
-    return time and time.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f")
+    return time.astimezone(UTC).strftime("%Y-%m-%d %H:%M:%S.%f") if time else None
 
 
 def from_stored(text: str | None) -> datetime | None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from autograder.course.database import Database, new_id, to_stored
@@ -31,7 +32,8 @@ def copy_work(course: Course, db: Database, assignment: str, old: str, new: str)
     log(db, assignment, new, "identity", f"the work was first collected as {old}")
     if (submission := submission_id(db, assignment, old)) is None:
         return
-    for _, copy in _copy(db, "submitted_assignment", {"id": submission}, {"student_id": new}):
+    heir = {"student_id": new, "extension": None}  # an extension is the student's, not the work's
+    for _, copy in _copy(db, "submitted_assignment", {"id": submission}, heir):
         where, parent = {"assignment_id": submission}, {"assignment_id": copy}
         for notebook, its_copy in _copy(db, "submitted_notebook", where, parent):
             for table in ("grade", "comment"):
@@ -80,7 +82,7 @@ def log(db: Database, assignment: str, student: str, kind: str, text: str) -> No
 
 
 def _copy(
-    db: Database, table: str, where: dict[str, str], values: dict[str, str]
+    db: Database, table: str, where: dict[str, str], values: Mapping[str, str | None]
 ) -> list[tuple[str, str]]:
     """Copy rows with other `values`. Returns the old and new ids, in a table that has ids."""
     match = " AND ".join(f"{column} = ?" for column in where)

@@ -49,20 +49,32 @@ class Reader:
 
     source: Path
     left_out: list[tuple[str, str]] = field(default_factory=list)  # path, reason
+    limited: bool = True  # the exchange cannot be collected in parts
     _bytes: int = 0
-    _files: int = 0
 
     def leave(self, path: str, reason: str) -> None:
         self.left_out.append((path, reason))
 
-    def renew(self) -> None:
-        """Apply the limits afresh."""
-        self._bytes = self._files = 0
+    def spend(self, size: int) -> None:
+        """Count bytes that are about to be unpacked."""
+        self._bytes += size
+        if self.limited and self._bytes > MAX_GB * 2**30:
+            raise UserError(f"{self.source} unpacks to over {MAX_GB} GB. Collect it in parts.")
+
+    def affordable(self, entries: list[Entry]) -> list[Entry]:
+        """Refuse a download that says it is too large, before any of it is read."""
+        if sum(entry.size for entry in entries) > MAX_GB * 2**30:
+            self.spend(sum(entry.size for entry in entries))
+        return entries
 
     @contextlib.contextmanager
     def open(self) -> Iterator[list[Entry]]:
         if self.source.is_dir():
-            yield self.folder(self.source)
+            try:
+                entries = self.folder(self.source)
+            except Unreadable as error:
+                raise UserError(f"{self.source}: {error}. Collect it in parts.") from None
+            yield self.affordable(entries)
         elif self.source.suffix.lower() == ".ipynb" and self.source.is_file():
             size = self.source.stat().st_size
             yield self._admit(self.source.name, "", size, self.source.read_bytes)
@@ -75,11 +87,11 @@ class Reader:
                         f"{self.source}: {error}. Download it again, or unpack it and give "
                         "the folder."
                     ) from None
-                yield entries
+                yield self.affordable(entries)
 
     def folder(self, top: Path, prefix: str = "", owner: int | None = None) -> list[Entry]:
         """Files below `top`. With an `owner`, other people's files cannot be read."""
-        entries, pending = [], [""]
+        entries, pending, count = [], [""], 0
         while pending:
             below = pending.pop()
             try:
@@ -87,6 +99,8 @@ class Reader:
             except OSError as error:
                 self.leave(prefix + below, f"cannot be read: {error.strerror}")
                 continue
+            if (count := count + len(found)) > MAX_FILES:
+                raise Unreadable(f"it holds more than {MAX_FILES:,} files")
             for item in found:
                 name, info = below + item.name, item.stat(follow_symlinks=False)
                 if stat.S_ISDIR(info.st_mode) and name.count("/") <= MAX_FOLDERS:
@@ -97,18 +111,18 @@ class Reader:
                 entries += self._admit(text, prefix, info.st_size, read, info.st_mode)
         return entries
 
-    def unzip(self, entry: Entry) -> list[Entry]:
-        """The files of an archive inside the download. Raises Unreadable."""
-        return self._zip(io.BytesIO(entry.read()), f"{entry.path}/")
+    def unzip(self, entry: Entry, most: int = MAX_FILES) -> list[Entry]:
+        """The files of an archive inside the download, if `most` or fewer. Raises Unreadable."""
+        return self._zip(io.BytesIO(entry.read()), f"{entry.path}/", most)
 
-    def _zip(self, file: io.BufferedIOBase, prefix: str) -> list[Entry]:
+    def _zip(self, file: io.BufferedIOBase, prefix: str, most: int = MAX_FILES) -> list[Entry]:
         try:
             archive = zipfile.ZipFile(file)
         except _DAMAGE:
             raise Unreadable("it is not a zip, or it is damaged") from None
         members = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
-        if prefix and not self._fits(sum(info.file_size for info in members), len(members)):
-            raise Unreadable(f"it would take the download past {MAX_GB} GB or {MAX_FILES:,} files")
+        if len(members) > most:
+            raise Unreadable(f"it holds more than {most:,} files")
         entries = []
         for info in members:
             name = info.filename
@@ -119,18 +133,9 @@ class Reader:
             entries += self._admit(name, prefix, info.file_size, read, info.external_attr >> 16)
         return entries
 
-    def _fits(self, size: int, files: int) -> bool:
-        return self._bytes + size <= MAX_GB * 2**30 and self._files + files <= MAX_FILES
-
     def _admit(
         self, name: str, prefix: str, size: int, read: Callable[[], bytes], mode: int = 0
     ) -> list[Entry]:
-        if not self._fits(size, 1):
-            raise UserError(
-                f"{self.source} holds more than {MAX_GB} GB or {MAX_FILES:,} files, reached at "
-                f"{prefix}{name}. Collect it in parts."
-            )
-        self._bytes, self._files = self._bytes + size, self._files + 1
         name = unicodedata.normalize("NFC", name.replace("\\", "/"))
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
         if not parts or ".." in parts or re.match(r"/|[A-Za-z]:/", name):

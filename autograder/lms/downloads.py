@@ -75,7 +75,7 @@ def _download_inside(download: Download, entries: list[Entry]) -> list[Entry] | 
     if any(map(download.is_student, (*entries[0].parts[:-1], _label(download, entries[0])))):
         return None
     try:
-        return download.reader.unzip(entries[0])
+        return download.reader.affordable(download.reader.unzip(entries[0]))
     except Unreadable:
         return None
 

@@ -1,7 +1,9 @@
 """The column of an LMS's gradebook that takes an assignment's marks."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from autograder.errors import UserError
 from autograder.lms.people import fold, words
@@ -30,7 +32,9 @@ class Column:
 
     def maximum(self, row: Row) -> float | None:
         """None if the file does not say."""
-        text = _maximum(self.sheet, self.index, row)
+        text = self._common_maximum
+        if self.sheet.is_worksheet:
+            text = row[self._named.get("maximumgrade")] or row[self._named.get("scale")]
         if not text:
             return None
         most = self.number(text)
@@ -43,13 +47,15 @@ class Column:
 
     def closed(self, row: Row) -> str:
         """Why the cell must stay as it is, if it must."""
-        if fold(row[_find(self.sheet, "gradecanbechanged")]) in ("no", "false"):
+        if fold(row[self._named.get("gradecanbechanged")]) in ("no", "false"):
             return "the LMS has locked the mark"
         excuse = fold(row[self.index]) in ("ex", "na", "exempt", "excused")
         return f"the cell says {row[self.index]}" if excuse else ""
 
     def number(self, text: str) -> float | None:
-        text = "".join(text.split())
+        text = "".join(unicodedata.normalize("NFKC", text).split())
+        if re.fullmatch(r"\d[.,]\d+E[+-]\d\d?", text, re.I):
+            return float(text.replace(",", "."))
         if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text) and ("," in text) != self.decimal_comma:
             text = re.sub("[.,]", "", text)  # a thousands separator
         parts = re.fullmatch(r"(-?[\d.,]*?\d)(?:[.,](\d*))?", text)
@@ -57,6 +63,17 @@ class Column:
 
     def written(self, mark: float) -> str:
         return f"{mark:.2f}".replace(".", "," if self.decimal_comma else ".")
+
+    @cached_property
+    def _named(self) -> dict[str, int]:
+        return {fold(heading): i for i, heading in enumerate(self.sheet.table.headings)}
+
+    @cached_property
+    def _common_maximum(self) -> str:
+        """From the heading, or from Canvas's row of maximums."""
+        others = (row for row in self.sheet.table.rows if row not in self.sheet.people)
+        rows = (row[self.index] for row in others if "pointspossible" in map(fold, row.cells))
+        return _item(self.heading).get("most") or next(rows, "")
 
 
 def find_column(sheet: Sheet, assignment: str, wanted: str | None) -> Column:
@@ -83,7 +100,7 @@ def find_column(sheet: Sheet, assignment: str, wanted: str | None) -> Column:
 
 
 def _item(heading: str) -> dict[str, str | None]:
-    matches = (pattern.fullmatch(heading) for pattern in _ITEMS)
+    matches = (pattern.fullmatch(unicodedata.normalize("NFKC", heading)) for pattern in _ITEMS)
     return next((match.groupdict() for match in matches if match), {})
 
 
@@ -95,19 +112,6 @@ def _key(title: str) -> list[str]:
     """Equal for `01-mean` and `1 Mean`, but not for `Lab 1.1` and `Lab 11`."""
     pieces = re.findall(r"\d+|\D+", " ".join(words(title)))
     return [piece.lstrip("0") or "0" for text in pieces if (piece := text.replace(" ", ""))]
-
-
-def _find(sheet: Sheet, heading: str) -> int | None:
-    return next((i for i, own in enumerate(sheet.table.headings) if fold(own) == heading), None)
-
-
-def _maximum(sheet: Sheet, index: int, row: Row) -> str:
-    if sheet.is_worksheet:
-        return row[_find(sheet, "maximumgrade")] or row[_find(sheet, "scale")]
-    if most := _item(sheet.table.headings[index]).get("most"):
-        return most
-    others = (other for other in sheet.table.rows if other not in sheet.people)
-    return next((o[index] for o in others if "pointspossible" in map(fold, o.cells)), "")
 
 
 def _decimal_comma(sheet: Sheet, columns: list[int]) -> bool:

@@ -12,7 +12,6 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 
-from autograder.errors import UserError
 from autograder.lms.archive import Reader, Unreadable
 from autograder.lms.people import Person
 from autograder.lms.times import read_time
@@ -48,7 +47,7 @@ def inbound(
                 )
             upload, changed = _upload(reader, path, name, owner)
             upload.time = read_time(re.sub(r"(?<! )\+[^+]*$", "", rest), zone)
-        except (Unreadable, UserError, ValueError, OSError) as error:
+        except (Unreadable, ValueError, OSError) as error:
             reader.leave(name, str(error))
             continue
         upload.people = (Person(ids=(("login", student),)),)
@@ -58,14 +57,12 @@ def inbound(
             if name not in known:
                 remarks.append(f"{name} was written after the time in its name: the later counts.")
         uploads.append(upload)
-    reader.renew()
     return uploads, remarks
 
 
 def _upload(reader: Reader, path: Path, name: str, owner: int) -> tuple[Upload, datetime]:
     """With the last time that any file of it was written."""
     upload = Upload("exchange", (), stamp=name)
-    reader.renew()  # one student's huge folder must not stop the others'
     entries = reader.folder(path, f"{name}/", owner)
     if not any(entry.parts == (TIMESTAMP,) for entry in entries):
         raise Unreadable("it is unfinished: it has no timestamp.txt")

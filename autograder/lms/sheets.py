@@ -1,8 +1,10 @@
 """Sheets with a row for each student: class lists, gradebooks, worksheets and lists of times."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import cached_property
 from pathlib import Path
 
 from autograder.errors import UserError
@@ -23,6 +25,7 @@ HEADINGS = {
     "name": "fullname name studentname",
     "student": "student",
     "section": "section",
+    "sis": "sisloginid sisuserid",  # with the two above, it shows that `ID` is Canvas's own
     "group": "group",
     "role": "role",
     "time": "lastmodifiedsubmission submissiontime submittedat datesubmitted submissiondate "
@@ -45,7 +48,7 @@ class Sheet:
     people: dict[Row, Person]
     skipped: tuple[str, ...]  # rows that are no student, as lines to print
 
-    @property
+    @cached_property
     def is_worksheet(self) -> bool:
         return any(person.values("moodle") for person in self.people.values())
 
@@ -63,7 +66,7 @@ def read_sheet(path: Path) -> Sheet:
             skipped.append(f"{where}: {person.name} has the role {row[columns['role']]}.")
         elif person.ids:
             people[row] = person
-        elif person.name:
+        elif fold(person.name):
             skipped.append(f"{where}: {person.name} has no login, email address or number.")
     if not people:
         raise UserError(f"{path} has no row with a student's id. It needs {_WANTED}.")
@@ -124,7 +127,7 @@ def _person(path: Path, row: Row, columns: dict[str, int]) -> Person:
     cells = {column: row[position] for column, position in columns.items()}
     kinds: dict[str, Kind] = {"login": "login", "number": "number", "email": "email"}
     name = cells.get("name") or cells.get("student", "")
-    if "id" in cells and "section" in cells and cells.keys() & {"student", "last"}:
+    if "id" in cells and "section" in cells and cells.keys() & {"student", "sis"}:
         kinds["id"] = "canvas"
     elif "id" in cells:
         kinds["id"] = "label"
@@ -148,7 +151,8 @@ def _person(path: Path, row: Row, columns: dict[str, int]) -> Person:
 
 def _id(cell: str) -> str:
     """Without what Brightspace and spreadsheets put around an id."""
-    text = cell.lstrip("#'=").strip('"').strip()
+    text = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", cell)))
+    text = text.lstrip("#'=").strip('"').strip()
     if re.fullmatch(r"\d{1,3}([,\s]\d{3})+(\.0+)?|\d+[.,]0{1,2}", text):
         text = re.sub(r"[.,]0{1,2}$|[,\s]", "", text)
-    return "" if text.casefold() in _NO_VALUE else text
+    return text if fold(text) and text.casefold() not in _NO_VALUE else ""

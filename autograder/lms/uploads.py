@@ -1,6 +1,7 @@
 """One hand-in, and the files that it comes to once its archives and wrappers are undone."""
 
 import re
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -37,17 +38,18 @@ def read_upload(
 ) -> dict[str, bytes]:
     """The files by relative path. `released` names the files that students were given."""
     room = limits.submission_mb * 2**20
-    entries = list(_unpacked(reader, upload.entries, released, room, MAX_NESTING))
+    entries = list(_unpacked(reader, upload.entries, released, limits))
     # Notebooks first, so that a heap of other files cannot crowd them out.
     entries.sort(key=lambda entry: not entry.parts[-1].lower().endswith(".ipynb"))
     wrapper = _wrapper(entries, released)
+    originals = Counter(_RENAMED.sub("", entry.parts[-1]) for entry in entries)
     files: dict[str, bytes] = {}
     folders: set[str] = set()
     for entry in entries:
         inside = entry.parts[: len(wrapper)] == wrapper and len(entry.parts) > len(wrapper)
         name = "/".join(entry.parts[len(wrapper) :] if inside else entry.parts)
         original = _RENAMED.sub("", name)
-        if name not in released and original in released and _alone(original, entries):
+        if name not in released and original in released and originals[original] == 1:
             name = original
         parents = {str(parent) for parent in PurePosixPath(name).parents}
         try:
@@ -60,6 +62,7 @@ def read_upload(
                     f"a submission may hold {limits.submission_mb} MB in {limits.files} files "
                     "(limits.submission_mb, limits.files)"
                 )
+            reader.spend(entry.size)
             files[name] = entry.read()
             folders |= parents
             room -= entry.size
@@ -69,24 +72,29 @@ def read_upload(
 
 
 def _unpacked(
-    reader: Reader, entries: list[Entry], released: Collection[str], room: int, depth: int
+    reader: Reader, entries: list[Entry], released: Collection[str], limits: Limits
 ) -> Iterator[Entry]:
-    for entry in entries:
-        is_data = any(name.rpartition("/")[2] == entry.parts[-1] for name in released)
-        if not entry.is_zip or is_data or entry.size > room:
+    """Archives are opened within this submission's own allowance, so none can spoil another."""
+    data = {name.rpartition("/")[2] for name in released}
+    room, count = 2 * limits.submission_mb * 2**20, 10 * limits.files
+    pending = deque((entry, 0) for entry in entries)
+    while pending:
+        entry, depth = pending.popleft()
+        if not entry.is_zip or entry.parts[-1] in data or entry.size > room:
             yield entry
             continue
         try:
-            if not depth:
+            if depth == MAX_NESTING:
                 raise Unreadable(f"it lies inside {MAX_NESTING} other archives")
-            inner = reader.unzip(entry)
+            room -= entry.size
+            inner = reader.unzip(entry, count)
         except Unreadable as error:
             reader.leave(entry.path, f"kept, but not unpacked: {error}")
             yield entry
             continue
+        count -= len(inner)
         folder = (*entry.parts[:-1], entry.parts[-1][:-4].strip(".") or "zip")
-        inner = [replace(one, parts=folder + one.parts) for one in inner]
-        yield from _unpacked(reader, inner, released, room, depth - 1)
+        pending.extend((replace(one, parts=folder + one.parts), depth + 1) for one in inner)
 
 
 def _wrapper(entries: list[Entry], released: Collection[str]) -> tuple[str, ...]:
@@ -99,7 +107,3 @@ def _wrapper(entries: list[Entry], released: Collection[str]) -> tuple[str, ...]
             break
         common.append(level[0])
     return tuple(common)
-
-
-def _alone(original: str, entries: list[Entry]) -> bool:
-    return sum(_RENAMED.sub("", entry.parts[-1]) == original for entry in entries) == 1

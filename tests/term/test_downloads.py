@@ -208,9 +208,19 @@ def test_size_limits(room, monkeypatch):
     assert "limits.submission_mb" in room.collect({"ada.zip": heap, "bob/lab2.ipynb": "2"})
     assert room.submitted()["ada"] == {"lab2.ipynb": "1"}
     monkeypatch.setattr(archive, "MAX_GB", 2 / 1024)
-    assert "not unpacked: it would take" in room.collect({"cy.zip": heap, "bob/lab2.ipynb": "2"})
+    with pytest.raises(UserError, match="Collect it in parts"):
+        room.collect({f"{who}.zip": zipped({"lab2.ipynb": bytes(2**20)}) for who in "abc"})
     with pytest.raises(UserError, match="Collect it in parts"):
         room.collect({"ada/big.bin": bytes(3 * 2**20)})
+
+
+def test_one_students_heap_of_files_does_not_spoil_anothers_zip(room):
+    with (room.home / "course_config.py").open("a") as config:
+        config.write("limits = {'files': 2}")
+    heap = zipped({str(number): "" for number in range(21)})
+    said = room.collect({"ada.zip": heap, "bob.zip": zipped({"lab2.ipynb": "2"})})
+    assert "not unpacked: it holds more than 20 files" in said
+    assert room.work() == {"ada": None, "bob": "2"}
 
 
 def test_what_is_no_download_is_refused(room):

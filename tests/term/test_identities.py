@@ -1,5 +1,7 @@
 """Rosters, and that no mark reaches the wrong student."""
 
+import random
+
 import pytest
 from classroom import CANVAS, LAB, worksheet
 
@@ -166,3 +168,44 @@ def test_marks_that_cannot_follow_merged_work_are_shown_and_logged(room):
     assert room.work() == {"aquill": "7"}
     assert room.export("status")["aquill"] == "changed since grading"
     assert "marks given to final" in "\n".join(history(room.course, LAB, "aquill"))
+
+
+def test_a_matched_file_name_says_nothing_about_the_next_file_of_that_name(room):
+    room.roster(CANVAS)
+    room.collect({"final/lab2.ipynb": "7"})
+    match(room.course, LAB, "final", ["aquill"])
+    room.collect({"final/lab2.ipynb": "7"})
+    assert room.work() == {"aquill": "7"}
+    room.collect({"final/lab2.ipynb": "2"})
+    assert room.work() == {"aquill": "7", "final": "2"}
+
+
+def test_an_extension_stays_with_the_student_when_the_work_moves(room):
+    room.roster(CANVAS)
+    room.collect({"L_wli1_attempt_2021-03-05-10-00-00_lab2.ipynb": "8"})
+    room.grade()
+    extend(room.course, LAB, "wli1", "2021-03-09")
+    match(room.course, LAB, "wli1", ["wli2"])
+    assert room.export("score")["wli2"] == "9"
+
+
+def test_a_hand_made_id_column_is_not_taken_for_canvas_ids(room):
+    room.roster("Last name,First name,ID,Section\nOkoro,Bram,40117,A\n")
+    room.collect({"quillada_40117_99_lab2.ipynb": "1"})
+    assert list(room.work()) == ["quillada-40117"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_order_of_downloads_and_rosters_does_not_matter(room, seed):
+    steps = [
+        lambda: room.roster(CANVAS),
+        lambda: room.collect({"liwei_40188_10_lab2.ipynb": "1", "liwei_40189_11_lab2.ipynb": "2"}),
+        lambda: room.collect({"liwei_40188_20_lab2.ipynb": "3"}),
+        lambda: room.collect({brightspace("Ada Quill", 7): "4"}),
+        lambda: room.collect({"j_nunez/lab2.ipynb": "5"}),
+        room.grade,
+    ]
+    random.Random(seed).shuffle(steps)
+    for step in (*steps, room.grade):
+        step()
+    assert room.export("score") == {"wli1": "5", "wli2": "4", "aquill": "6", "j_nunez": "7"}
