@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from autograder.commands.identities import find_student
 from autograder.commands.works import read_works
 from autograder.course.database import gradebook
 from autograder.course.files import TIMESTAMP, write_file
@@ -25,12 +26,10 @@ def write_pages(
 ) -> list[tuple[Work, list[Path]]]:
     """Write every page afresh, which is quicker than finding out whether it is stale."""
     with gradebook(course) as db:
+        student = student and find_student(course, db, student)
         master, works = read_works(course, db, assignment, student)
     if student is not None and all(work.status == MISSING for work in works):
-        raise UserError(
-            f"There is no work on {assignment} from {student!r}. "
-            f"Give the id as it is in {course.path('submitted', '.')}."
-        )
+        raise UserError(f"{student} has handed in nothing for {assignment}.")
     written = []
     for work in works:
         folder = course.path("feedback", assignment, work.student)

@@ -1,7 +1,9 @@
 """A class's work on one assignment, gathered from the gradebook for pages and marking sheets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from autograder.course.database import Database
 from autograder.course.folder import Course
@@ -26,7 +28,7 @@ def read_works(
     for (who, notebook, grade_id), text in read_comments(db, assignment).items():
         comments.setdefault(who, {})[notebook, grade_id] = text
 
-    flagged = _flagged(db, assignment)
+    flagged, questions = _flagged(db, assignment), list(_unanswered(master))
 
     def local(time: datetime | None) -> datetime | None:
         return time and time.astimezone(course.settings.zone)
@@ -47,7 +49,7 @@ def read_works(
                 who,
                 standing.name,
                 standing.status,
-                _questions(master, standing.scores, result),
+                tuple(_answered(questions, standing.scores, result)),
                 standing.max_score,
                 standing.score,
                 standing.penalty,
@@ -73,30 +75,33 @@ def _flagged(db: Database, assignment: str) -> set[str]:
     return {student for (student,) in rows}
 
 
-def _questions(
-    master: Master, scores: Sequence[Score], result: Result | None
-) -> tuple[Question, ...]:
+def _unanswered(master: Master) -> Iterator[Question]:
+    for notebook in master.notebooks:
+        stub, tested = "", False
+        for cell in notebook.cells:
+            if cell.role == "answer":
+                stub, tested = cell.released if tested else f"{stub}\n{cell.released}", False
+            elif cell.graded:
+                yield Question(notebook.name, cell, stub)
+                tested |= cell.automatic
+
+
+def _answered(
+    questions: Sequence[Question], scores: Sequence[Score], result: Result | None
+) -> Iterator[Question]:
     marks = {(mark.notebook, mark.grade_id): mark for mark in (result.marks if result else ())}
     rows = {(score.notebook, score.grade_id): score for score in scores}
-    questions = []
-    for notebook in master.notebooks:
-        for cell in notebook.cells:
-            if not cell.graded:
-                continue
-            key = (notebook.name, cell.grade_id)
-            if (row := rows.get(key)) is None:
-                questions.append(Question(notebook.name, cell))
-                continue
-            given = row.manual is not None or row.automatic is not None
-            questions.append(
-                Question(
-                    notebook.name,
-                    cell,
-                    marks.get(key),
-                    row.value if given else None,
-                    row.manual,
-                    row.extra,
-                    row.outstanding,
-                )
+    for question in questions:
+        row = rows.get(question.key)
+        yield (
+            question
+            if row is None
+            else replace(
+                question,
+                mark=marks.get(question.key),
+                score=None if row.manual is None and row.automatic is None else row.value,
+                manual=row.manual,
+                extra=row.extra,
+                outstanding=row.outstanding,
             )
-    return tuple(questions)
+        )

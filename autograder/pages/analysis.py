@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.pages.work import Question, Work
-from autograder.records import Cell, Record
+from autograder.records import Cell, Mark, Record
 
 MIN_CLASS = 5  # with fewer students, a share or a correlation says nothing
 NEARLY_ALL = 0.8
@@ -13,14 +13,14 @@ LOW_SCORE = 0.4
 BINS = 10
 
 
-class Group(Record):
+class Group(Record, frozen=True):
     """Students whose answers to one question are wrong in the same way."""
 
     example: Question  # the shortest of the answers
     students: tuple[Work, ...]
 
 
-class Test(Record):
+class Test(Record, frozen=True):
     label: str
     hidden: bool
     failed: int
@@ -31,7 +31,7 @@ class Test(Record):
         return self.tried >= MIN_CLASS and self.failed >= NEARLY_ALL * self.tried
 
 
-class Item(Record):
+class Item(Record, frozen=True):
     """One question, across the class."""
 
     notebook: str
@@ -46,7 +46,7 @@ class Item(Record):
     unexplained: tuple[Group, ...]
 
 
-class Concern(Record):
+class Concern(Record, frozen=True):
     urgency: int  # 0: staff must act; 1: they should look; 2: good to know
     reason: str
 
@@ -67,7 +67,9 @@ def _item(works: Sequence[Work], column: Sequence[Question], totals: Sequence[fl
         if question.score is not None
     ]
     scores, rests = [score for score, _ in pairs], [rest for _, rest in pairs]
-    varied = len(pairs) >= MIN_CLASS and len(set(scores)) > 1 and len(set(rests)) > 1
+    # Blank answers are marked first, and would pass for the whole class.
+    known = 2 * len(scores) >= len(column)
+    varied = known and len(pairs) >= MIN_CLASS and len(set(scores)) > 1 and len(set(rests)) > 1
     tried = [pair for pair in zip(works, column, strict=True) if not pair[1].blank]
     return Item(
         column[0].notebook,
@@ -75,11 +77,11 @@ def _item(works: Sequence[Work], column: Sequence[Question], totals: Sequence[fl
         marked=len(scores),
         blank=len(column) - len(tried),
         full=sum(score >= cell.points for score in scores),
-        mean=statistics.fmean(scores) / cell.points if scores and cell.points else None,
+        mean=statistics.fmean(scores) / cell.points if known and cell.points else None,
         discrimination=statistics.correlation(scores, rests) if varied else None,
         tests=_tests([question for _, question in tried]),
-        mistakes=_groups(tried, lambda question: question.mark.mistake if question.mark else ""),
-        unexplained=_groups(tried, _behaviour),
+        mistakes=_groups(tried, lambda mark: mark.mistake),
+        unexplained=_groups(tried, lambda mark: "" if mark.mistake else mark.behaviour),
     )
 
 
@@ -93,21 +95,12 @@ def _tests(questions: Sequence[Question]) -> tuple[Test, ...]:
     return tuple(Test(*key, failed[key], tried[key]) for key in order)
 
 
-def _behaviour(question: Question) -> object:
-    mark = question.mark
-    failures = tuple(o for o in question.outcomes if o.points and not o.passed)
-    if not mark or mark.mistake or not failures:
-        return None
-    # A plain test cell has no recorded behaviour, but it does have what went wrong.
-    return mark.behaviour or tuple((o.label, o.error, o.reason) for o in failures)
-
-
 def _groups(
-    answers: Sequence[tuple[Work, Question]], likeness: Callable[[Question], object]
+    answers: Sequence[tuple[Work, Question]], likeness: Callable[[Mark], str]
 ) -> tuple[Group, ...]:
     alike = defaultdict(list)
     for work, question in answers:
-        if key := likeness(question):
+        if question.mark and (key := likeness(question.mark)):
             alike[key].append((work, question))
     return tuple(
         Group(

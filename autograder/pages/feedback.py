@@ -15,7 +15,7 @@ SIGNATURE = b'<meta name="generator" content="autograder feedback">'
 MAX_FIXES = 3
 
 
-class Fix(Record):
+class Fix(Record, frozen=True):
     """One cause of lost points."""
 
     questions: tuple[Question, ...]
@@ -60,7 +60,7 @@ def _for_student(work: Work) -> Work:
     questions = []
     for question in work.questions:
         outcomes = tuple(outcome.for_student() for outcome in question.outcomes)
-        cell = replace(question.cell, source="", scheme="")
+        cell = replace(question.cell, source="", worked="", scheme="")
         mark = question.mark and replace(question.mark, outcomes=outcomes)
         questions.append(replace(question, cell=cell, mark=mark))
     reason = "" if work.status == "grader error" else work.reason

@@ -27,13 +27,16 @@ FORMULA = re.compile(
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
 _DEFINITION = re.compile(r"\\((re)?new(command|environment)|def|let|DeclareMathOperator)\b")
-# What MathJax knows and the converter does not.
+# What MathJax knows and the converter lacks or draws badly.
 _SPELLINGS = [
     (r"\\(begin|end)\{(aligned|align|eqnarray\*?)\}", r"\\\1{align*}"),
     (r"\\(begin|end)\{(gathered|gather\*?)\}", r"\\\1{matrix}"),
     (r"\\label\{[^{}]*\}|\\nonumber\b", ""),
+    (r"(?<!\\left)(?<!\\right)\\[lr]Vert(?![a-zA-Z])", r"\\|"),
+    (r"(?<!\\left)(?<!\\right)\\[lr]vert(?![a-zA-Z])", "|"),
     (r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}"),
 ]
+_OPERATORS = {"¯": "‾", r"\|": "‖", r"\{": "{", r"\}": "}", r"\langle": "⟨", r"\rangle": "⟩"}
 
 
 class _Macros(dict[str, tuple[list[str], int]]):
@@ -92,12 +95,15 @@ def _convert(latex: str, block: bool, definitions: tuple[str, ...]) -> str:
 
 
 def _suit_browsers(element: Element) -> None:
-    """Chromium draws MathML Core, which has no font variants and no wide macron."""
+    """Chromium draws MathML Core, which has no font variants and no wide macron.
+
+    The converter also leaves a bracket after `\\big` as it was typed.
+    """
     variant = element.get("mathvariant", "normal")
     if variant != "normal":
         element.text = "".join(_in_variant(letter, variant) for letter in element.text or "")
-    if element.tag == "mo" and element.text == "¯":
-        element.text = "‾"
+    if element.tag == "mo":
+        element.text = _OPERATORS.get(element.text or "", element.text)
 
 
 def _in_variant(letter: str, variant: str) -> str:

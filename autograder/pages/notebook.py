@@ -13,7 +13,7 @@ from autograder.pages.maths import definitions_in
 from autograder.records import Notebook, Record
 
 
-class Shown(Record):
+class Shown(Record, frozen=True):
     """One cell. Its HTML is safe."""
 
     cell_type: str
@@ -23,6 +23,10 @@ class Shown(Record):
     answer: bool = False  # the student was asked to fill it in
     task: bool = False
     points: float | None = None  # None if it carries no mark
+
+    @property
+    def by_hand(self) -> bool:
+        return self.points is not None and (self.answer or self.task)
 
 
 def sanitiser_for(folders: Sequence[Path], master: Notebook | None) -> Sanitiser:
@@ -99,6 +103,8 @@ def _output(output: Mapping[str, Any], safe: Sanitiser) -> Markup:
     data = _mapping(output.get("data"))
     if picture := _picture(data):
         return Markup('<img class="figure" alt="Figure" src="{}">').format(safe.picture(picture))
+    if "application/vnd.jupyter.widget-view+json" in data:
+        return _block("(An interactive widget, which works only in Jupyter.)", "quiet")
     rich = Markup()
     # scikit-learn's diagrams and interactive plots are nothing without their styles and scripts.
     if "text/html" in data and "<script" not in (html := _text(data["text/html"])):

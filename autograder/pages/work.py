@@ -1,17 +1,17 @@
 """One student's work on an assignment, as every page sees it."""
 
-import re
 from datetime import datetime
 
 from autograder.outcome import Outcome
 from autograder.records import Cell, Mark, Note, Record
 
 
-class Question(Record):
+class Question(Record, frozen=True):
     """A graded cell, and where this student stands on it."""
 
     notebook: str
     cell: Cell
+    stub: str = ""  # the answer cells that it tests, as released
     mark: Mark | None = None
     score: float | None = None  # with any extra credit; None until there is a mark
     manual: float | None = None
@@ -45,15 +45,11 @@ class Question(Record):
         """Whether the student left the answer as it was handed out."""
         if self.mark is None or self.mark.score != 0:
             return False
-        if not self.cell.automatic:
-            return True
-        # An answer that calls an unwritten one raises the same error, but has no stub of its own.
-        errors = {outcome.error for outcome in self.outcomes if not outcome.passed}
-        stub = not self.answer.strip() or "NotImplementedError" in self.answer
-        return stub and "NotImplementedError" in errors
+        untouched = bool(self.stub) and self.answer.split() == self.stub.split()
+        return untouched or not self.cell.automatic
 
 
-class Work(Record):
+class Work(Record, frozen=True):
     student: str
     name: str
     status: str
@@ -80,8 +76,5 @@ def title(cell: Cell) -> str:
 
 
 def model_answer(cell: Cell) -> str:
-    """The author's own answer, without the mark scheme and the delimiters. Staff only."""
-    if cell.role != "manual" or cell.source == cell.released:
-        return ""
-    text = cell.source.replace(cell.scheme, "", 1) if cell.scheme else cell.source
-    return re.sub(r"(?m)^.*(BEGIN|END) (SOLUTION|MARK SCHEME).*\n?", "", text).strip()
+    """The author's own answer to a question that a person marks. Staff only."""
+    return cell.worked.strip() if cell.role == "manual" and cell.source != cell.released else ""

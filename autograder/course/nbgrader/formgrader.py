@@ -18,6 +18,7 @@ from markupsafe import Markup
 from nbgrader.server_extensions.formgrader import handlers, load_jupyter_server_extension
 from nbgrader.server_extensions.formgrader.base import BaseHandler
 from tornado.web import Application
+from traitlets.config import Config
 
 from autograder.course.database import gradebook
 from autograder.course.folder import Course, open_course
@@ -106,24 +107,29 @@ class _Server(ServerApp):
 def serve(course: Course, assignment: str | None, port: int, browser: bool) -> None:
     route(course.home)
     protect(course.home)
-    server = _Server.instance()
+    token, start = secrets.token_hex(24), f"/formgrader/gradebook/{quote(assignment or '')}"
+    config = Config(
+        ServerApp={
+            "ip": "127.0.0.1",
+            "port": port,
+            "root_dir": str(course.root),
+            "default_url": start,
+            "open_browser": browser,
+            "allow_root": True,
+            "answer_yes": True,
+            "log_level": "ERROR",
+        },
+        # formgrader would give the login cookie the path of whichever page is opened first.
+        IdentityProvider={"token": token, "cookie_options": {"path": "/", "samesite": "Lax"}},
+    )
+    server = _Server.instance(config=config)
     with contextlib.chdir(course.home):  # formgrader reads its settings there, on every request
-        server.initialize(
-            [
-                "--ServerApp.ip=127.0.0.1",
-                f"--ServerApp.port={port}",
-                f"--ServerApp.root_dir={course.root}",
-                f"--ServerApp.default_url=/formgrader/gradebook/{quote(assignment or '')}",
-                f"--ServerApp.open_browser={browser}",
-                "--ServerApp.allow_root=True",
-                "--ServerApp.answer_yes=True",
-                "--ServerApp.log_level=ERROR",
-                f"--IdentityProvider.token={secrets.token_hex(24)}",
-            ],
-            find_extensions=False,
-        )
+        server.initialize([], find_extensions=False)
+        # Marking needs no exchange, and nbgrader complains of a missing one on every page.
+        server.log.addFilter(lambda record: "Unwritable directory" not in record.getMessage())
         load_jupyter_server_extension(server)
         application: Application = server.web_app
         application.add_handlers(".*$", [(r"/(?:tree|notebooks|edit)/.*", _NoEditor)])
-        print(f"Mark at {server.public_url}\nPress Ctrl-C to stop.", flush=True)
+        address = f"http://127.0.0.1:{server.port}{start}?token={token}"
+        print(f"Mark at {address}\nPress Ctrl-C to stop.", flush=True)
         server.start()

@@ -72,12 +72,11 @@ function questionDetail([score, remark, tests, answer, comment], index) {
   const badge = make("span", `badge ${kind}`, `${number(score)} / ${number(points)}`);
   const section = make("section", `question ${kind}`, make("header", "", make("b", "", label), badge));
   if (remark) section.append(make("p", "quiet", texts[remark]));
-  section.insertAdjacentHTML("beforeend", texts[tests]); // escaped by the template that made it
-  if (answer) {
-    const details = make("details", "", make("summary", "", "Answer"), make("pre", "", texts[answer]));
-    details.open = kind !== "passed";
-    section.append(details);
-  }
+  const details = make("details", "", make("summary", "", tests ? "Tests and answer" : "Answer"));
+  details.insertAdjacentHTML("beforeend", texts[tests]); // escaped by the template that made it
+  if (answer) details.append(make("pre", "", texts[answer]));
+  details.open = kind !== "passed";
+  if (tests || answer) section.append(details);
   if (comment) section.append(make("div", "comment-box", make("b", "", "Marker’s comment\n"), texts[comment]));
   return section;
 }

@@ -1,0 +1,152 @@
+"""The pages, formgrader and JupyterLab in Chromium, with no network but loopback."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+from starter_class import CENTRE, HOSTILE_NAME, MEANS, NAME, SCHEME, WRITTEN, hand_in, sql, totals
+
+from autograder.commands.feedback import write_feedback
+from autograder.commands.report import write_report
+from autograder.course.folder import open_course
+from autograder.sandbox.host import obstacle
+
+expect.set_options(timeout=60_000)
+JUPYTER = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+MARK = ["autograder", "mark", "--no-browser", "--port=0"]
+
+
+def assert_quiet(page):
+    assert page.evaluate("window.ran") is None
+    assert page.problems == []
+
+
+def submissions(folder):
+    rows = """SELECT student_id, sn.id FROM submitted_notebook sn
+        JOIN submitted_assignment s ON s.id = sn.assignment_id"""
+    return {student: f"/formgrader/submissions/{id}/" for student, id in sql(folder, rows)}
+
+
+def test_feedback_opens_offline_fits_a_phone_and_runs_nothing(folder, page):
+    (path,) = write_feedback(open_course(folder), NAME, "eve")
+    page.context.set_offline(True)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(path.as_uri())
+    expect(page.locator(".total")).to_be_in_viewport()
+    expect(page.locator(".top")).to_contain_text(HOSTILE_NAME)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator("mfrac").first.bounding_box()["height"] > 20
+    assert page.evaluate("[...document.images].every(image => image.complete)")
+    assert page.locator(f"#q-{WRITTEN} img").first.evaluate("image => image.naturalWidth") == 1
+    assert page.locator("script, input, iframe").count() == 0
+    assert_quiet(page)
+
+
+def test_the_report_sorts_searches_and_leads_to_each_student(folder, page):
+    write_feedback(open_course(folder), NAME)
+    page.context.set_offline(True)
+    page.goto(write_report(open_course(folder), NAME).as_uri())
+
+    def listed():
+        return page.locator("#class tbody tr").evaluate_all("r => r.map(it => it.dataset.student)")
+
+    score = page.locator("#class").get_by_role("button", name="Score")
+    score.click()
+    assert listed()[0] == "fay" and listed()[-2:] == ["gus", "hal"]
+    score.click()
+    assert listed()[:2] == ["eve", "ada"] and listed()[-2:] == ["gus", "hal"]
+    page.locator("#class [data-student=eve] button").click()
+    expect(page.locator("dialog h2")).to_contain_text(HOSTILE_NAME)
+    page.keyboard.press("Escape")
+    page.get_by_role("searchbox").fill("GRAND_mean")
+    assert listed() == ["ben"]
+    page.locator("#class tbody button").click()
+    expect(page.locator("dialog")).to_contain_text("Data of any shape (hidden)")
+    assert_quiet(page)
+    page.get_by_role("link", name="their feedback page").click()
+    expect(page.locator(".total")).to_contain_text("4")
+
+
+def read_eves_work(page, folder, server):
+    work = server + submissions(folder)["eve"]
+    page.goto(work)
+    expect(page.locator(f"#{WRITTEN}")).to_have_class("score tabbable needs_manual_grade")
+    expect(page.locator(".scheme")).to_contain_text(SCHEME)
+    assert page.locator("input.score").count() == 3
+    assert_quiet(page)
+    for name in ["page.html", "drawing.svg"]:
+        assert page.goto(work + name).ok
+        assert page.evaluate("window.ran") is None
+    page.problems.clear()  # the browser's word that it blocked their scripts
+
+
+def test_a_marker_enters_a_mark_in_formgrader(folder, page, serve):
+    server, token = serve(folder, *MARK)
+    assert "/login" in page.request.get(server + submissions(folder)["ben"]).url
+    page.goto(f"{server}/formgrader/gradebook/{NAME}/{NAME}{token}")
+    expect(page.locator("#main-table tr")).to_have_count(7)
+    assert page.request.get(f"{server}/api/kernels").status == 404
+    for address in submissions(folder).values():
+        assert page.goto(server + address).ok
+        expect(page.locator("#check_centre_extra_credit")).to_have_attribute("placeholder", "0")
+    read_eves_work(page, folder, server)
+
+    page.goto(server + submissions(folder)["ben"])
+    page.wait_for_function("() => formgrader.grades?.loaded && formgrader.comments.loaded")
+    for field, text in [(WRITTEN, "1.5"), (f"{WRITTEN}-comment", "Which *distances*?")]:
+        page.locator(f"#{field}").fill(text)
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.keyboard.press("Tab")
+    assert totals(folder)["ben"] == ("graded", 5.5)
+    assert_quiet(page)
+    page.goto(write_feedback(open_course(folder), NAME, "ben")[0].as_uri())
+    expect(page.locator(f"#q-{WRITTEN}")).to_contain_text("1.5 / 2")
+    expect(page.locator(f"#q-{WRITTEN} em")).to_have_text("distances")
+
+
+def test_formgrader_opened_the_stock_way_is_as_safe(folder, page, serve):
+    server, token = serve(folder, "jupyter_server", *JUPYTER)
+    page.request.get(f"{server}/api/status{token}")  # logs in
+    read_eves_work(page, folder, server)
+
+
+@pytest.mark.skipif(bool(obstacle()), reason="confinement test: this host cannot confine")
+def test_in_a_stock_course_the_autograde_button_uses_our_grader(folder, page, serve):
+    (folder / "course_config.py").unlink()
+    (folder / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'my-course'\n")
+    sql(folder, "DELETE FROM autograder_result")
+    sql(folder, "DELETE FROM autograder_master")
+    hand_in(folder, "fay", {"centre": CENTRE})
+    server, token = serve(folder, *MARK)
+    page.goto(f"{server}{submissions(folder)['eve']}{token}")  # as if nbgrader had graded it
+    expect(page.locator("#check_centre")).to_have_attribute("placeholder", "4")
+    page.goto(f"{server}/formgrader/manage_submissions/{NAME}")
+    page.locator("#main-table tr", has_text="fay").locator(".autograde a").click()
+    expect(page.locator(".modal-title")).to_have_text("Success")
+    assert sql(folder, "SELECT student FROM autograder_result") == [("fay",)]
+    assert totals(folder)["fay"] == ("graded", 4)
+    assert_quiet(page)
+
+
+def test_a_student_runs_a_check_in_jupyterlab(folder, page, serve):
+    home = folder / "release" / NAME
+    notebook = json.loads((home / f"{NAME}.ipynb").read_text())
+    answers = {"column_means": MEANS, "centre": CENTRE.replace("axis=0", "")}
+    for cell in notebook["cells"]:
+        grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id")
+        cell["source"] = answers.get(grade_id, cell["source"])
+    (home / f"{NAME}.ipynb").write_text(json.dumps(notebook))
+    offline = ["--LabApp.news_url=None", "--LabApp.extension_manager=readonly"]
+    offline += ["--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"]
+    server, token = serve(home, "jupyterlab", *JUPYTER, *offline)
+    page.set_viewport_size({"width": 1100, "height": 2000})
+    page.goto(f"{server}/lab/tree/{NAME}.ipynb{token}")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    passed, failed = (page.locator(".jp-RenderedHTML .mathjax_ignore").nth(n) for n in (0, 1))
+    expect(passed).to_contain_text("column_means: 1 of 1 test passed")
+    expect(passed).to_contain_text("Hidden tests follow")
+    expect(failed).to_contain_text("centre: 0 of 1 test passed")
+    expect(failed).to_have_css("border-left-width", "4px")
+    assert_quiet(page)
