@@ -11,6 +11,8 @@ import msgspec
 
 from autograder.outcome import Outcome
 
+RUNTIME = "autograder.py"  # stands in for this package in a release, and is ignored if handed in
+
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
 

@@ -38,11 +38,14 @@ def read_check(source: str, released: str) -> Check:
     for node in tree.body:
         calls = [node.value] if isinstance(node, ast.Expr) else getattr(node, "decorator_list", [])
         for call in calls:
-            kind = getattr(getattr(call, "func", None), "id", "")
+            if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)):
+                continue
+            kind = call.func.id
             if kind == "barred":
                 barred += _texts(call, None)
             elif kind == "equivalent":
-                equivalents.update([(_texts(call, 2)[0], _texts(call, 2)[1])])
+                mutant, reason = _texts(call, 2)
+                equivalents[mutant] = reason
             elif kind in variants:
                 variants[kind].append(_variant(node, call, names[0]))
     return Check(

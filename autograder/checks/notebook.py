@@ -59,7 +59,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
     verdicts = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
     outcomes = [verdict.outcome for verdict in verdicts if not verdict.skipped]
     name, follow = ", ".join(source.partition("\n")[0].split()[1:]), HIDDEN_FOLLOW in source
-    display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)  # type: ignore[no-untyped-call]
+    display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)
     if not all(outcome.passed for outcome in outcomes):
         raise CheckFailed(f"The check of {name} has not passed yet.")
 

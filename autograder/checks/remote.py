@@ -42,7 +42,7 @@ def _raised(kind: object, message: object, line: str) -> Raised:
 
 
 class Link:
-    """The requests that one check makes of one notebook, and what came of them in this test case."""
+    """One check's requests to one notebook, and what came of them in the current test case."""
 
     def __init__(
         self, ask: Ask, barred: Sequence[str] = (), own_lines: Container[str] | None = None
@@ -56,6 +56,7 @@ class Link:
         self.output = ""
         self.fatal: Failure | None = None  # fails the test, even if the test catches it
         self.changed = False
+        self.unsupported = False  # a call needed what this host cannot keep private
 
     def get(self, owner: str | int | None, name: str) -> Any:
         reply = self._request({"op": "get", "on": owner, "name": name})
@@ -107,6 +108,7 @@ class Link:
             self._fail("Your code interfered with the reply to this test.")
         texts = {key: value for key, value in reply.items() if isinstance(value, str)}
         self.output = (self.output + texts.get("output", ""))[:2000]
+        self.unsupported |= reply.get("unsupported") is True
         if "unsendable" in reply:
             self._fail("The result is too large, or nested too deeply, to be checked.")
         if texts.get("barred") in self.barred:

@@ -26,7 +26,7 @@ from autograder.outcome import Outcome
 T = TypeVar("T")
 Cells = Mapping[str, tuple[str, str]]  # each check cell as written and as released
 CHANGED = "Your function changed one of its arguments. Work on a copy."
-UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception warnings".split()
+UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception warnings"
 
 
 @dataclass
@@ -45,6 +45,7 @@ class Verdict:
     skipped: bool = False  # no case ran to its end
     case: str = ""  # the first that failed
     replies: tuple[bytes, ...] = ()  # what the notebook said in that case
+    unsupported: bool = False
 
 
 class Suite:
@@ -80,7 +81,7 @@ class Suite:
             with warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("ignore")
                 reports = runtestprotocol(case, log=False, nextitem=following)
-            problem = student.fatal or hidden_reference.fatal
+            problem: BaseException | None = student.fatal or hidden_reference.fatal
             if any(report.failed for report in reports):
                 problem = problem or self.problem or AssertionError("It was expected to fail.")
             elif any(report.skipped for report in reports):
@@ -101,7 +102,9 @@ class Suite:
                     output=student.output,
                     **_explain(problem),
                 )
-                return Verdict(outcome, False, case.name, tuple(student.replies))
+                return Verdict(
+                    outcome, False, case.name, tuple(student.replies), student.unsupported
+                )
         return Verdict(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
     @pytest.fixture(scope="session")
@@ -124,7 +127,7 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:
-        """pytest's own report would spend time on quoting source and values, which we never show."""
+        """pytest's own report spends time quoting source and values, which we never show."""
         outcome: Any = "passed"
         if call.excinfo:
             self.problem = self.problem or call.excinfo.value
@@ -159,7 +162,7 @@ def with_suite(cells: Cells, body: Callable[[Suite], T]) -> T:
             path.write_text(suite.checks[key].module, encoding="utf-8")
         (folder / "pytest.ini").write_text("[pytest]\nmarkers = points\n")
         options = ["--import-mode=importlib", "--noconftest", "--capture=no", "--strict-markers"]
-        options += ["--color=no", "--tb=short", *(f"-pno:{plugin}" for plugin in UNUSED)]
+        options += ["--color=no", "--tb=short", *(f"-pno:{plugin}" for plugin in UNUSED.split())]
         with contextlib.redirect_stdout(io.StringIO()) as log:
             pytest.main(
                 [*options, "-c", str(folder / "pytest.ini"), *map(str, suite.keys or [folder])],

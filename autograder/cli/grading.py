@@ -39,9 +39,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     from autograder.commands import init
 
     init.init(folder)
-    say(
-        f"Started a course in {folder}. Edit course_config.py and source/, then run `autograder release`."
-    )
+    say(f"Started a course in {folder}. Edit it, then run `autograder release` there.")
 
 
 @app.command()

@@ -75,9 +75,7 @@ def _copy(origin: Path, folder: Path) -> Course:
     course = open_course(folder)
     steps = ("source", "release", "solution", "submitted", "autograded", "feedback")
     if any(not course.path(step, ".").resolve().is_relative_to(folder) for step in steps):  # type: ignore[arg-type]
-        raise UserError(
-            f"{source.home / NBGRADER_FILE} names folders outside the course, so it cannot be copied."
-        )
+        raise UserError(f"{source.home / NBGRADER_FILE} names folders that a copy would share.")
     for name in source.assignments():
         shutil.copytree(source.path("source", name), course.path("source", name))
     return course

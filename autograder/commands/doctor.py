@@ -1,4 +1,4 @@
-"""`doctor`: tries each protection with a real submission, against targets that it sets up itself."""
+"""`doctor`: tries each protection with a real submission, on targets that it sets up."""
 
 import json
 import os

@@ -22,7 +22,7 @@ from autograder.course.standings import Standing, standings
 from autograder.errors import UserError
 from autograder.judge.environment import environment
 from autograder.judge.pool import Pool
-from autograder.records import Assignment, Graded, Note, Result, Submission, digest
+from autograder.records import RUNTIME, Assignment, Graded, Note, Result, Submission, digest
 from autograder.sandbox.host import require_confinement
 
 if TYPE_CHECKING:
@@ -123,8 +123,9 @@ def _students(course: Course, name: str, only: str | None) -> list[str]:
     if only is not None and only not in students:
         raise UserError(f"{course.path('submitted', name, only)} does not exist. Check the id.")
     if not students:
+        folder = course.path("submitted", name, "<student>")
         raise UserError(
-            f"Nobody has submitted {name}: there is no {course.path('submitted', name, '<student>')}. "
+            f"Nobody has submitted {name}: there is no {folder}. "
             f"Run `autograder collect {name}` first."
         )
     return students if only is None else [only]
@@ -188,7 +189,7 @@ def _store(
         files = {
             path: content
             for path, content in ticket.submission.files.items()
-            if not path.lower().endswith(".ipynb") and path not in assignment.files
+            if not path.lower().endswith(".ipynb") and path not in {*assignment.files, RUNTIME}
         }
         texts = [
             it.released

@@ -65,6 +65,9 @@ def mutants(cell: Cell) -> list[Mutant]:
             if rows[statement.lineno - 1].strip() in given or _is_scaffolding(statement):
                 continue
             for changed in _statements(statement):
+                # Mutants run over the solved notebook, where the name would still be bound.
+                if block is tree.body and isinstance(changed, ast.Pass) and _binds(statement):
+                    continue
                 block[position] = changed
                 code = ast.unparse(ast.fix_missing_locations(tree))
                 after = "" if isinstance(changed, ast.Pass) else _head(changed)
@@ -82,6 +85,10 @@ def _head(statement: ast.stmt) -> str:
     return ast.unparse(statement).partition("\n")[0]
 
 
+def _binds(statement: ast.stmt) -> bool:
+    return bool(texts.defines(_head(statement)))
+
+
 def _is_scaffolding(statement: ast.stmt) -> bool:
     is_text = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     kinds = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass)
@@ -96,6 +103,9 @@ def _statements(statement: ast.stmt) -> Iterator[ast.stmt]:
 def _variants(node: Any) -> Iterator[Any]:
     """Copies of `node` with one change, in it or below it, but not in its nested statements."""
     yield from _changes(node)
+    if isinstance(node, ast.UnaryOp) and ast.unparse(node) == "-1":
+        yield ast.Constant(0)  # and not -2, which `reshape` takes for -1
+        return
     for name, value in ast.iter_fields(node):
         for position, child in enumerate(value if isinstance(value, list) else [value]):
             if isinstance(child, ast.AST) and not isinstance(child, (ast.stmt, ast.JoinedStr)):

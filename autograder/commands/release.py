@@ -16,9 +16,8 @@ from autograder.course.register import register
 from autograder.course.standings import standings
 from autograder.errors import UserError
 from autograder.judge import texts
-from autograder.judge.judge import RUNTIME
 from autograder.judge.pool import Pool
-from autograder.records import Assignment, Cell, Master, Result, Submission
+from autograder.records import RUNTIME, Assignment, Cell, Master, Result, Submission
 from autograder.sandbox.host import obstacle
 
 TELLING = 25  # characters; a shorter line can be anywhere by chance
@@ -82,7 +81,7 @@ def _leaks(assignment: Assignment) -> Iterator[str]:
             found = [line for line in secrets if line in text]
             if len(found) > name.endswith(".py") or "BEGIN SOLUTION" in text:
                 example = f" (`{found[0]}`)" if found else ""
-                yield f"{name} goes to students, and holds solutions or hidden tests{example}. Move it."
+                yield f"{name} would give students hidden code{example}. Move it."
     for notebook in assignment.master.notebooks:
         loaded = False
         for cell in notebook.cells:
@@ -99,7 +98,7 @@ def _leaks(assignment: Assignment) -> Iterator[str]:
                 yield f"{cell.grade_id}, line {error.lineno}: {error.msg}"
             else:
                 if shown.mistakes or shown.alternatives or shown.equivalents:
-                    yield f"{cell.grade_id} shows students other answers. Move them to its hidden part."
+                    yield f"{cell.grade_id} shows other answers. Move them to its hidden part."
 
 
 def _repeated_lines(master: Master) -> Iterator[str]:

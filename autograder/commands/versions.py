@@ -67,7 +67,7 @@ def worked(cell: Cell) -> str:
 
 
 def version(master: Master, text: Callable[[Cell], str]) -> dict[str, bytes]:
-    """The notebooks by file name, with `text(cell)` in each cell, laid out as Jupyter saves them."""
+    """The notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
     return {f"{notebook.name}.ipynb": _file(notebook, text) for notebook in master.notebooks}
 
 

@@ -8,14 +8,10 @@ from autograder.checks.declarations import Check, Variant
 from autograder.checks.remote import Link
 from autograder.checks.runner import Suite, Test, Verdict, shares
 from autograder.judge import mistakes
-from autograder.judge.running import Run
+from autograder.judge.reference import BrokenCheck
 from autograder.judge.trials import RememberingTrial, Trial
 from autograder.records import Cell, Mark
-from autograder.sandbox.process import Process, SandboxError
-
-
-class BrokenCheck(Exception):
-    """The check cannot judge anyone: the reference solution does not pass it."""
+from autograder.sandbox.process import Process, SandboxError, Session
 
 
 @dataclass
@@ -31,12 +27,12 @@ class Checker:
     """One check cell, with the reference notebook's state at that cell."""
 
     def __init__(
-        self, suite: Suite, key: str, cell: Cell, run: Run, snapshot: Process | None
+        self, suite: Suite, key: str, cell: Cell, session: Session, snapshot: Process | None
     ) -> None:
         self.suite, self.key, self.cell = suite, key, cell
-        self.session, self.snapshot = run.session, snapshot
-        self.seconds = run.session.warden.limits.call_seconds
-        self.reference = RememberingTrial(run.session, snapshot, self.seconds)
+        self.session, self.snapshot = session, snapshot
+        self.seconds = session.warden.limits.call_seconds
+        self.reference = RememberingTrial(session, snapshot, self.seconds)
         self.proofs: dict[int, Proof | BrokenCheck] = {}
 
     @property
@@ -91,11 +87,9 @@ class Checker:
             raise SandboxError(f"the reference solution of {self.cell.grade_id} stopped: {cause}")
         return verdict
 
-    def run_all(
-        self, trial: Trial, hidden: bool, lines: Container[str] | None = None
-    ) -> list[Verdict]:
-        student = Link(trial.ask, self.check.barred, lines)
+    def run_all(self, trial: Trial, lines: Container[str], hidden: bool) -> list[Verdict]:
         tests = [(test, points) for test, points in self.proof().tests if test.hidden == hidden]
+        student = Link(trial.ask, self.check.barred, lines)
         return [self.run(test, points, student) for test, points in tests]
 
     def attempt(self, code: str, quick: bool = False) -> list[Verdict]:

@@ -1,5 +1,6 @@
 """Which of the submitted files holds the work for each notebook of the assignment."""
 
+import re
 from dataclasses import dataclass
 
 from autograder.judge import texts
@@ -8,7 +9,9 @@ from autograder.judge.rebuilding import Rebuilt, rebuild
 from autograder.records import Master, Note, Notebook, Status, Submission
 
 MAX_NOTEBOOKS = 50
-NOTEBOOK_ENDINGS = (".ipynb", ".ipynb.json", ".ipynb.txt")
+NOTEBOOK_START = re.compile(
+    rb'(\xef\xbb\xbf)?\s*{\s*"(cells"\s*:\s*\[\s*{\s*"(attachments|cell_type)|nbformat)"'
+)
 
 
 class Ungradable(Exception):
@@ -23,16 +26,18 @@ class Candidate:
     rebuilt: Rebuilt
 
 
-def is_notebook(name: str) -> bool:
-    return name.lower().endswith(NOTEBOOK_ENDINGS)
+def is_notebook(name: str, content: bytes) -> bool:
+    """By its name, or by its start: downloads and mail programs change the ending."""
+    return name.lower().endswith(".ipynb") or bool(NOTEBOOK_START.match(content))
 
 
 def choose(master: Master, submission: Submission, others: list[str]) -> list[Rebuilt]:
     """A rebuilt notebook for each of the master's. `others` are the student's other files."""
-    names = sorted(filter(is_notebook, submission.files), key=lambda name: (len(name), name))
+    names = [name for name, content in submission.files.items() if is_notebook(name, content)]
+    names.sort(key=lambda name: (len(name), name))
     candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in master.notebooks}
     broken, foreign = [], []
-    # A notebook that lost its ending is still one, and a PDF deserves to be called a PDF.
+    # With no notebook, the other files are read, so that we can say what they are.
     for name in (names or others)[:MAX_NOTEBOOKS]:
         try:
             cells = read_cells(submission.files[name])

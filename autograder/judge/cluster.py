@@ -72,7 +72,7 @@ class Cluster:
         self.judges, self.say = Judges(assignment), say
         self.refused: set[str] = set()
         try:
-            self.client: Any = Client(address, set_as_default=False, timeout=15)  # type: ignore[no-untyped-call]
+            self.client: Any = Client(address, set_as_default=False, timeout=15)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UserError(
                 f"No Dask scheduler answers at {address} ({error}). "
@@ -86,8 +86,8 @@ class Cluster:
             raise UserError(
                 f"Install autograder on the scheduler and each worker: {error}"
             ) from None
-        name, waiting, tags = self.judges.name, iter(jobs), {}
-        running: Any = as_completed(loop=self.client.loop)  # type: ignore[no-untyped-call]
+        name, waiting, tags = self.judges.name, iter(jobs), dict[str, Tag]()
+        running: Any = as_completed(loop=self.client.loop)
         ahead, finished = self._capacity(), 0
         while True:
             while len(tags) < ahead and (pair := next(waiting, None)):

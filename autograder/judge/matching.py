@@ -107,8 +107,8 @@ def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
     # The merged cell may have kept the id of the fixed part, and swallowed an answer.
     for n in _unclaimed(cells, matches):
         for position, it in enumerate(matches):
-            if cells[n].role in ANSWERS and it.origin in (n - 1, n + 1) and fixed(it.origin):
-                cut(position, it.origin)
+            beside = it.origin if it.origin in (n - 1, n + 1) and cells[n].role in ANSWERS else None
+            if beside is not None and fixed(beside) and cut(position, beside):
                 break
     return matches
 

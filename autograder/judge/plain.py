@@ -1,4 +1,4 @@
-"""Scores for plain nbgrader test cells. docs/nbgrader.md lists where they differ from nbgrader's."""
+"""Scores for plain test cells. docs/nbgrader.md lists where they differ from nbgrader's."""
 
 import builtins
 import math
@@ -7,13 +7,11 @@ from collections.abc import Callable, Container
 
 from autograder.judge import texts
 from autograder.judge.outputs import Report
-from autograder.judge.running import Run, Step
+from autograder.judge.plan import Step
+from autograder.judge.reference import BrokenCheck
+from autograder.judge.running import Run
 from autograder.outcome import Outcome
 from autograder.records import Cell, Mark, digest
-
-
-class BrokenTest(Exception):
-    """The test cell cannot judge this submission."""
 
 
 def mark_test(
@@ -36,7 +34,7 @@ def mark_test(
         # A source whose answers are stubs proves nothing about its tests.
         if solved is None or solved.error not in ("", "NotImplementedError"):
             why = f"{solved.error}: {solved.message}" if solved else "it reached a limit"
-            raise BrokenTest(f"fails on the reference solution too ({why})")
+            raise BrokenCheck(f"fails on the reference solution too ({why})")
     error = (
         report.error if report and isinstance(getattr(builtins, report.error, None), type) else ""
     )
@@ -80,7 +78,7 @@ def _score(cell: Cell, report: Report, reference: Callable[[], Report | None]) -
     except ValueError:
         shown = math.nan
     if shown > cell.points:
-        raise BrokenTest(f"ends in {shown:g}, which is more than its {cell.points:g} points")
+        raise BrokenCheck(f"ends in {shown:g}, which is more than its {cell.points:g} points")
     if shown >= 0:
         return shown
     # nbgrader gives full marks for any other last value. Where the solution's own value shows

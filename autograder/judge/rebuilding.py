@@ -176,8 +176,7 @@ class _Builder:
                 continue
             if cell.role == "manual":
                 beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
-                found = [other for other in beside if other.origin is None]
-                if found:
+                if any(map(_may_be_written_answer, beside)):
                     cells[n] = replace(it, text=f"{it.text}\n\n{_see_beside(cell)}")
                     self.note("Left blank, but the cell beside it may be the answer", cell, True)
                 continue
@@ -201,6 +200,17 @@ class _Builder:
                 ]
                 cells[n] = replace(it, text="\n".join(wanted) or it.text)
             self.note("Left blank, and answered in another cell", cell, attention=place > check)
+
+
+def _may_be_written_answer(cell: Placed) -> bool:
+    """A cell that the student added, or a question that they typed into."""
+    if cell.origin is None:
+        return True
+    return (
+        cell.origin.role == "free"
+        and cell.cell_type != "code"
+        and cell.text != cell.origin.released
+    )
 
 
 def _is_test(cell: Placed) -> bool:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from autograder.checks.failure import Failure
-from autograder.judge.running import explain, run_request
+from autograder.judge.plan import explain, run_request
 from autograder.sandbox.process import Process, Session, trusted
 from autograder.sandbox.warden import Stopped
 
@@ -28,7 +28,6 @@ class Trial:
         self.seconds, self.until = seconds, until
         self.process: Process | None = None
         self.stops: list[str] = []
-        self.unsupported = False  # a call needed what this host cannot keep private
         self.files: set[tuple[str, int, int]] = set()
 
     def ask(self, request: dict[str, Any]) -> bytes:
@@ -51,12 +50,14 @@ class Trial:
         except Stopped as stop:
             self.stops.append(stop.cause)
             self._recover()
-            text = f"Your code {explain(stop.cause, warden.limits, self.seconds)}."
+            text = f"Your code {self.explain(stop.cause)}."
             if seconds < self.seconds and stop.cause == "time":
                 text = "Your code ran out of time in an earlier test, and did not finish this one."
             raise Failure(text, text) from None
-        self.unsupported |= b'"unsupported",' in message[:200]
         return message
+
+    def explain(self, cause: str) -> str:
+        return explain(cause, self.session.warden.limits, self.seconds)
 
     def close(self) -> None:
         if self.process is not None:

@@ -52,10 +52,11 @@ def serve(connection: Connection) -> None:
             servers[name] = ForkServer(find_kernel(name), imports(assignment, name), *options)
             stack.callback(servers[name].close)
         # Imported only now, so that the servers load their libraries meanwhile.
-        from autograder.judge.judge import Judge, check_key
+        from autograder.judge.judge import Judge
+        from autograder.judge.reference import Reference, check_key
 
         def work(suite: "Suite | None") -> None:
-            judge = Judge(assignment, servers, suite)
+            judge = Judge(assignment, servers, Reference(assignment, servers, suite))
             while True:
                 job = msgspec.msgpack.decode(connection.recv_bytes(), type=Submission | Attempt)
                 _limit_own_time(assignment.limits.notebook_seconds)

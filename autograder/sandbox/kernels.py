@@ -8,6 +8,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from jupyter_core.paths import jupyter_path
 
@@ -53,7 +54,7 @@ def find_kernel(name: str) -> Kernel:
             "Choose another kernel and save the notebook, or install this one with "
             f"`python -m ipykernel install --user --name {name}`."
         )
-    spec = json.loads(file.read_bytes()) if file else {"argv": ["python", "-m"]}
+    spec: Any = json.loads(file.read_bytes()) if file else {"argv": ["python", "-m"]}
     argv = spec["argv"]
     if spec.get("language", "python").lower() != "python" or "-m" not in argv:
         raise UserError(

@@ -15,7 +15,7 @@ PADDING = 0.1  # as in `savefig`
 
 
 def install(shell: Any) -> None:
-    stock = pylabtools.print_figure
+    stock: Any = pylabtools.print_figure
 
     def print_figure(figure: Any, fmt: str = "png", **options: Any) -> Any:
         shell.figures += 1

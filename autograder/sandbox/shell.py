@@ -253,7 +253,7 @@ class Shell(InteractiveShell):
     def _tee(self, channel: str) -> Any:
         return contextlib.nullcontext()  # IPython would keep a copy of all that is printed
 
-    def system(self, cmd: str) -> None:  # type: ignore[override]
+    def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)
         done = subprocess.run(command, shell=True, executable=shutil.which("bash"), check=False)
         self.user_ns["_exit_code"] = done.returncode

@@ -89,7 +89,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             notebook = apply(step, notebook)
         if issubclass(step, steps.ClearHiddenTests) and source is not None:
             for original, cell in zip(source.cells, notebook.cells, strict=False):
-                if CHECK.match(cell.source) and cell.source != original.source:
+                if CHECK.match(cell.source) and _tests(cell.source) != _tests(original.source):
                     cell.source = f"{cell.source.rstrip()}\n\n\n{HIDDEN_FOLLOW}"
     if source is None or len(source.cells) != len(notebook.cells):
         raise UserError(
@@ -113,6 +113,10 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         ids.add(name)
         cells.append(_cell(name, original, released, marks))
     return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
+
+
+def _tests(source: str) -> list[str]:
+    return re.findall(r"^\s*(?:def test|assert).*", source, re.MULTILINE)
 
 
 def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
