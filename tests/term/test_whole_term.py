@@ -4,6 +4,7 @@ import zipfile
 
 import pytest
 from classroom import worksheet, zipped
+from harness import TRUSTED
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 from whole_term import HALF, NAME, NOTEBOOK, RIGHT, answered, edited, run
 
@@ -71,7 +72,7 @@ def test_a_term_with_an_lms(term, system):
     (term.home / "marks.csv").write_bytes(template.format("", "").encode(encoding))
 
     assert "2 new" in term.run("collect", NAME, "download.zip")
-    term.run("grade", NAME, "--jobs", 1)
+    term.run("grade", NAME, "--jobs", 1, *TRUSTED)
     term.mark(2)
     if system == "canvas":
         (term.home / "times.csv").write_text("student,time\nJosé Núñez,2021-03-05 09:07\n")
@@ -125,7 +126,7 @@ def test_a_term_with_the_exchange(term, tmp_path, monkeypatch):
 
     assert "2 in the exchange and not collected" in term.run("status")
     term.run("collect", NAME)
-    term.run("grade", NAME, "--jobs", 1)
+    term.run("grade", NAME, "--jobs", 1, *TRUSTED)
     term.mark(2)
     term.run("extend", NAME, "ada", "--until", "2999-01-01")
     assert term.export() == {"ada": ("graded", "6"), "bram": ("graded", "0")}
@@ -148,7 +149,7 @@ def test_changing_your_mind_after_grading(term):
         (term.home / "in/ada").mkdir(parents=True, exist_ok=True)
         (term.home / "in/ada" / NOTEBOOK).write_text(answered(term.blank, answers))
         term.run("collect", NAME, "in")
-        term.run("grade", NAME, "--jobs", 1)
+        term.run("grade", NAME, "--jobs", 1, *TRUSTED)
 
     def rethink(by_id, cells):
         by_id["check_column_means"]["metadata"]["nbgrader"]["points"] = 6
@@ -161,13 +162,13 @@ def test_changing_your_mind_after_grading(term):
     source = term.home / "source" / NAME / NOTEBOOK
     source.write_text(edited(source, rethink))
     assert "the source has changed" in term.run("status")
-    preview = term.run("grade", NAME, "--dry-run", "--jobs", 1)
+    preview = term.run("grade", NAME, "--dry-run", "--jobs", 1, *TRUSTED)
     assert "ada" in preview and "9.5" in preview and "8.5" in preview
     assert term.export() == {"ada": ("graded", "9.5")}
 
     term.run("release", NAME)
     assert term.export() == {"ada": ("changed since grading", "")}
-    term.run("grade", NAME, "--jobs", 1)
+    term.run("grade", NAME, "--jobs", 1, *TRUSTED)
     assert term.export() == {"ada": ("graded", "8.5")}
     assert f"autograder feedback {NAME}" in term.run("status")
     term.run("feedback", NAME)

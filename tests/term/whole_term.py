@@ -1,11 +1,10 @@
 """The starter course, driven through the installed command."""
 
 import json
-import shutil
 import subprocess
-import sysconfig
 
 from classroom import rows_of
+from harness import COMMAND
 from nbgrader.api import Gradebook
 
 NAME = "01-mean"
@@ -23,9 +22,8 @@ HALF = {name: text for name, text in RIGHT.items() if name != "centre"}
 
 
 def run(folder, *arguments, code=0):
-    command = shutil.which("autograder", path=sysconfig.get_path("scripts"))
     done = subprocess.run(
-        [command, *map(str, arguments)], cwd=folder, capture_output=True, text=True, timeout=300
+        [COMMAND, *map(str, arguments)], cwd=folder, capture_output=True, text=True, timeout=300
     )
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr

@@ -12,7 +12,7 @@ from nbgrader.exchange import ExchangeError, ExchangeFactory
 from nbgrader.utils import notebook_hash
 from traitlets.config import Config
 
-from autograder.course.folder import NBGRADER_FILE, _read_config
+from autograder.course.folder import NBGRADER_FILE, read_config
 from autograder.errors import UserError
 
 QUIET = logging.Logger("nbgrader", logging.CRITICAL + 1)  # its errors arrive as exceptions too
@@ -22,7 +22,7 @@ def student_config(home: Path) -> Config:
     """The settings that the Assignment List would find, if Jupyter were started in `home`."""
     config = Config()
     for folder in reversed([home, *map(Path, jupyter_config_path())]):
-        config.merge(_read_config(folder / NBGRADER_FILE, home))
+        config.merge(read_config(folder / NBGRADER_FILE, home))
     return config
 
 
