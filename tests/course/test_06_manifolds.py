@@ -113,7 +113,7 @@ def test_the_shepard_diagram_has_a_dot_for_each_pair(manifolds):
     figure = plt.figure()
     manifolds.plot_shepard(np.array([[0, 0], [3, 0], [0, 4]]), np.array([[0], [1], [3]]))
     plt.close(figure)
-    assert figure.axes[0].collections[0].get_offsets().tolist() == [[3, 1], [4, 3], [5, 2]]
+    assert figure.axes[0].lines[0].get_xydata().tolist() == [[3, 1], [4, 3], [5, 2]]
 
 
 def test_the_classifier_votes_among_the_scores(manifolds):
