@@ -24,11 +24,11 @@ from autograder.course.standings import standings
 from autograder.course.submitted import timestamp_text
 from autograder.errors import UserError
 from autograder.lms.archive import Reader
-from autograder.lms.downloads import Download, uploads
+from autograder.lms.downloads import uploads
 from autograder.lms.people import Directory, Person, fold, spellings
 from autograder.lms.sheets import Sheet, read_sheet, read_times
 from autograder.lms.table import Row
-from autograder.lms.uploads import Upload, read_upload
+from autograder.lms.uploads import Download, Upload, read_upload
 from autograder.records import digest
 
 Arrival = tuple[Attempt, datetime | None]  # with when its files last changed, if they can
@@ -196,27 +196,28 @@ def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool
     """Save the attempts that are new, and return the ids of all that arrived."""
 
     def key(one: Attempt) -> tuple[object, ...]:
-        # Canvas's file number is the same before and after it reveals the sender.
-        return one.serial or identities.sender_of(identities.person_of(one)), one.stamp, one.files
+        return identities.sender_of(identities.person_of(one)), one.serial, one.stamp, one.files
 
     known = {key(one): one for one in kept.read_attempts(db)[assignment].values()}
     stamps = {one.stamp for one in known.values()}
+    # Canvas's file number is the same before and after it reveals the sender.
+    numbered = {(one.serial, one.files): one for one in known.values() if one.serial}
     present = set()
     for new, changed in arrivals:
-        old = known.get(key(new))
+        old, other = known.get(key(new)), numbered.get((new.serial, new.files))
+        if old is None and other and _is_anonymous(other) != _is_anonymous(new):
+            old = numbered.pop((new.serial, new.files))
         if old is None:
             edited = changed and new.stamp in stamps
             new = replace(new, id=kept.next_id(db), time=changed if edited else new.time)
-        elif new.sender.startswith("anonymous:") and new.sender != old.sender:
+        elif _is_anonymous(new):
             new = old
         else:
-            time = new.time if rezone and not changed else old.time
-            sender = new.sender if old.sender.startswith("anonymous:") else old.sender
             new = replace(
                 new,
                 id=old.id,
-                sender=sender,
-                time=time,
+                sender=new.sender if _is_anonymous(old) else old.sender,
+                time=new.time if rezone and not changed else old.time,
                 supplied=old.supplied,
                 preferred=old.preferred,
             )
@@ -225,6 +226,10 @@ def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool
         known[key(new)] = new
         present.add(new.id)
     return present
+
+
+def _is_anonymous(attempt: Attempt) -> bool:
+    return attempt.sender.startswith("anonymous:")
 
 
 def _supply_times(

@@ -3,60 +3,48 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, tzinfo
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 import yaml
 
-from autograder.errors import UserError
 from autograder.lms.archive import Entry, Reader, Unreadable
+from autograder.lms.folders import is_work, label_of, plain_folder
 from autograder.lms.people import Kind, Person, named
-from autograder.lms.table import decode
 from autograder.lms.times import day_first, in_zone, read_time
-from autograder.lms.uploads import MAX_NESTING, TIMESTAMP, Upload
+from autograder.lms.uploads import MAX_NESTING, Download, Upload
 
 NOT_WORK = "belongs to no submission"
 GRADESCOPE_INDEX = "submission_metadata.yml"
-_MOODLE = re.compile(r"([^_]*)_(\d*)_assignsubmission_([a-z]+)(?:_(.*))?")
+_MOODLE = re.compile(r"(.*?)(?:_(\d*))?_assignsubmission_([a-z]+)(?:_(.*))?")
 _BLACKBOARD = re.compile(r"(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:\.txt|_(.+))")
 _BRIGHTSPACE = re.compile(
     r"(\d+)-(\d+) - (.+?) - ((?:(?! - ).)*?\d{4}(?:(?! - ).)*?\d\d(?:\s?[AaPp]\.?[Mm]\.?)?)"
     r"(?: - (.+))?"
 )
 _CANVAS = re.compile(
-    r"(?:(?P<name>\w*?(?:_\d\d?(?=_(?:LATE_)?\d{3,}_\d{3,}_))?)_)??(?P<late>(?i:LATE_))?"
+    r"(?:(?P<name>[\w\x80-\U0010ffff]*?(?:_\d\d?(?=_(?:LATE_)?\d{3,}_\d{3,}_))?)_)??(?P<late>(?i:LATE_))?"
     r"(?P<user>\d+|anon_[A-Za-z0-9]+)_(?:(?P<serial>\d+)_(?P<file>.+)|(?P<typed>text|link)\.html)"
 )
 _ZONE = re.compile(r"^Date Submitted:.*\d.* (?![AP]M\b)([A-Z]{3,5})\s*$", re.M)
 
 
-@dataclass
-class Download:
-    """What the readers below need to know, and where they leave remarks."""
-
-    reader: Reader
-    zone: tzinfo  # of times that name none
-    assignment: str
-    released: Collection[str]  # paths of the files that students were given
-    is_student: Callable[[str], bool]
-    remarks: dict[str, None] = field(default_factory=dict)  # an ordered set
-
-    def fail(self, problem: str) -> UserError:
-        return UserError(f"{self.reader.source}: {problem}")
-
-
 def uploads(download: Download, entries: list[Entry]) -> list[Upload]:
     """Every hand-in. An entry that is in none is left out, with the reason."""
+    source = download.reader.source
+    if download.is_student(source.stem) and source.suffix != ".ipynb":  # one student's, by hand
+        entries = [replace(entry, parts=(source.stem, *entry.parts)) for entry in entries]
     for _ in range(MAX_NESTING):
         for system in (_gradescope, _moodle, _blackboard, _brightspace, _canvas):
             if found := system(download, entries):
                 return _account(download, entries, found)
         if (inner := _download_inside(download, entries)) is None:
             break
+        _account(download, [entry for entry in entries if not entry.is_zip], [])
         entries = inner
-    return _account(download, entries, _plain(download, entries))
+    return _account(download, entries, plain_folder(download, entries))
 
 
 def _account(download: Download, entries: list[Entry], found: list[Upload]) -> list[Upload]:
@@ -69,15 +57,28 @@ def _account(download: Download, entries: list[Entry], found: list[Upload]) -> l
 
 
 def _download_inside(download: Download, entries: list[Entry]) -> list[Entry] | None:
-    """The content of a download that was zipped again, or is alone in a folder."""
-    if len(entries) != 1 or not entries[0].is_zip:
+    """The content of a download that was zipped again, or lies in a folder."""
+    zips = [entry for entry in entries if is_work(entry)]
+    if not zips or not all(entry.is_zip for entry in zips):
         return None
-    if any(map(download.is_student, (*entries[0].parts[:-1], _label(download, entries[0])))):
+    if any(map(download.is_student, (*zips[0].parts[:-1], label_of(download, zips[0])))):
         return None
+    trial = Reader(download.reader.source)  # a student's own zip is read again later
     try:
-        return download.reader.affordable(download.reader.unzip(entries[0]))
+        inner = trial.unzip(zips[0])
     except Unreadable:
         return None
+    parts = {part for entry in inner for part in entry.parts}
+    patterns = (_MOODLE, _BLACKBOARD, _BRIGHTSPACE, _CANVAS, re.compile(GRADESCOPE_INDEX))
+    from_lms = any(pattern.fullmatch(part) for pattern in patterns for part in parts)
+    notebooks = sum(name.endswith(".ipynb") for name in download.released)
+    crowded = sum(entry.parts[-1].endswith((".ipynb", ".zip")) for entry in inner) > notebooks + 1
+    if len(zips) > 1 and from_lms and crowded:
+        raise download.fail(f"{zips[0].path} is a download itself. Collect one at a time.")
+    if len(zips) > 1 or not (from_lms or crowded):
+        return None
+    download.reader.left_out += trial.left_out
+    return download.reader.affordable(inner)
 
 
 def _matching(
@@ -102,13 +103,13 @@ def _matching(
 def _canvas(download: Download, entries: list[Entry]) -> list[Upload]:
     matches = [one for one in _matching(_CANVAS, entries) if not one[2]]
     # A student's own `ada_2027_03_lab.ipynb` has the same shape, but not Canvas's unique numbers.
-    serials = [match["serial"] for _, match, _ in matches if match["serial"]]
+    serials = [(match["user"], match["serial"]) for _, match, _ in matches if match["serial"]]
     senders = {(match["user"], match["name"]) for _, match, _ in matches}
     if (
         len(set(serials)) < len(serials)
         or len(dict(senders)) < len(senders)
         or len({entry.parts[:-1] for entry, _, _ in matches}) > 1
-        or any(serial.startswith("0") for serial in serials)
+        or any(serial.startswith("0") for _, serial in serials)
     ):
         return []
     found: dict[str, Upload] = {}
@@ -131,7 +132,9 @@ def _moodle(download: Download, entries: list[Entry]) -> list[Upload]:
         name, number, plugin, file = match.groups()
         person = named(name, [("moodle", number) if number else ("label", name)])
         upload = found.setdefault((name, number), Upload("Moodle", (person,)))
-        upload.address = f"{name}_{number}_assignsubmission_file" if number else ""
+        upload.address = (
+            f"{name.replace('_', ' ')}_{number}_assignsubmission_file" if number else ""
+        )
         upload.add(entry, *(tuple(filter(None, (file, *rest))) or (plugin,)))
     return list(found.values())
 
@@ -141,7 +144,7 @@ def _blackboard(download: Download, entries: list[Entry]) -> list[Upload]:
     receipts = {}
     for entry, match, rest in matches:
         if not (match[3] or rest):
-            receipts[match[1], match[2]] = _text(download, entry)
+            receipts[match[1], match[2]] = download.text(entry)
             download.reader.leave(entry.path, "a receipt, read for the name and the time")
     titles = {_field("Assignment", receipt) for receipt in receipts.values()} - {""}
     if len(titles) > 1:
@@ -239,7 +242,7 @@ def _gradescope(download: Download, entries: list[Entry]) -> list[Upload]:
     try:
         # The base loader keeps every value as text, and so a student number's leading zeros.
         loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        listed = yaml.load(_text(download, index), loader)
+        listed = yaml.load(download.text(index), loader)
         found = {name: _graded_upload(about) for name, about in listed.items()}
     except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
         raise download.fail(f"{index.path} is damaged. Export the submissions again.") from None
@@ -263,66 +266,3 @@ def _graded_upload(about: dict[str, Any]) -> Upload:
         people.append(named(name, ids if any(dict(ids).values()) else [("label", name)]))
     time = read_time(plain(about)["created_at"], UTC)
     return Upload("Gradescope", tuple(person for person in people if person.ids), time, str(time))
-
-
-def _plain(download: Download, entries: list[Entry]) -> list[Upload]:
-    """A folder, a notebook or a zip for each student, named after the student."""
-    while _is_wrapped(download, entries):
-        entries = [replace(entry, parts=entry.parts[1:]) for entry in entries if entry.parts[1:]]
-    found: dict[str, Upload] = {}
-    nested = {e.parts[0] for e in entries if e.parts[1:-1][:1] == (download.assignment,)}
-    for entry in entries:
-        top, *rest = entry.parts
-        label = top if rest else _label(download, entry)
-        if not rest and not (_is_work(entry) or download.is_student(label)):
-            continue
-        if not label:
-            download.reader.leave(entry.path, "its name does not say whose it is")
-            continue
-        upload = found.setdefault(label, Upload("folder", (named(label, [("label", label)]),)))
-        if top in nested and rest[1:] and rest[0] != download.assignment:
-            download.reader.leave(entry.path, f"it is outside the folder {download.assignment}")
-        elif rest == [download.assignment, TIMESTAMP]:  # nbgrader's own layout
-            try:
-                upload.time = read_time(_text(download, entry), UTC)
-                upload.stamp = str(upload.time)
-            except ValueError as error:
-                raise download.fail(f"{entry.path}: {error}.") from None
-            download.reader.leave(entry.path, "read for the time")
-        else:
-            upload.add(entry, *(rest or [top]))
-    return list(found.values())
-
-
-def _is_work(entry: Entry) -> bool:
-    return bool(re.search(r"\.ipynb\b|\.(zip|pdf|py|docx?)$", entry.parts[-1], re.I))
-
-
-def _is_wrapped(download: Download, entries: list[Entry]) -> bool:
-    """Whether one folder holds the whole class, and is not itself a student's."""
-    tops = {entry.parts[0] for entry in entries if entry.parts[1:] or _is_work(entry)}
-    inside = {entry.parts[1] for entry in entries if entry.parts[1:]}
-    if len(tops) != 1 or not inside or download.is_student(top := tops.pop()):
-        return False
-    expected = inside & {download.assignment, *download.released}
-    others = {entry.parts[1] for entry in entries if entry.parts[1:] and _is_work(entry)} - expected
-    # The blank notebook may lie among the class's, and a student may keep a draft or two.
-    return top == download.assignment or not expected or len(others) > 2
-
-
-def _label(download: Download, entry: Entry) -> str:
-    """A file's name without its ending, and without the assignment's or a notebook's name."""
-    label = re.sub(r"(\.ipynb)?\.\w+$", "", entry.parts[-1], flags=re.I)
-    if download.is_student(label):
-        return label
-    notebooks = [name[:-6] for name in download.released if name.endswith(".ipynb")]
-    for title in sorted({download.assignment, *notebooks}, key=len, reverse=True):
-        label = re.sub(rf"(^|[ _.-]+){re.escape(title)}($|[ _.-]+)", " ", label, flags=re.I)
-    return label.strip()
-
-
-def _text(download: Download, entry: Entry) -> str:
-    try:
-        return decode(entry.read())[0]
-    except Unreadable as error:
-        raise download.fail(f"{entry.path}: {error}. Download it again.") from None

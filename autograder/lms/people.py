@@ -121,7 +121,7 @@ class Directory:
         known = self.people[hits[0]]
         # Students type their own number into some systems, and a slip can give someone else's.
         others = Person(person.first, person.last, tuple(i for i in person.ids if i[0] != "number"))
-        typed = person.name and known.name and others.ids and not self.with_id(others)
+        typed = _both_named(person, known) and others.ids and not self.with_id(others)
         if (typed or _disagree(person, known)) and not same_name(person, known):
             return Match(doubt=f"one id fits {hits[0]}, but the rest does not")
         return Match(hits[0])
@@ -164,8 +164,12 @@ def _confirmed(person: Person, known: Person, kind: Kind, value: str) -> bool:
         return bool(hidden) or same_name(person, known)
     if value.casefold() in (other.casefold() for _, other in known.ids):
         return True
-    unnamed = not (words(known.name) and any(map(str.isalpha, person.name)))
-    return unnamed or same_name(person, known)
+    return not _both_named(person, known) or same_name(person, known)
+
+
+def _both_named(*people: Person) -> bool:
+    """A label also stands in for the name, but may be none."""
+    return all(person.name not in ("", *person.values("label")) for person in people)
 
 
 def _disagree(one: Person, other: Person) -> bool:

@@ -2,18 +2,41 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import PurePosixPath
 
+from autograder.errors import UserError
 from autograder.lms.archive import Entry, Reader, Unreadable
 from autograder.lms.people import Person
+from autograder.lms.table import decode
 from autograder.records import Limits
 
 MAX_NESTING = 3
 TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 _RENAMED = re.compile(r"-(?:[1-7]|[0-9a-f-]{36})(?=(?:\.[A-Za-z]+)+$)")  # by Canvas, on a clash
+
+
+@dataclass
+class Download:
+    """What the readers of a download need to know, and where they leave remarks."""
+
+    reader: Reader
+    zone: tzinfo  # of times that name none
+    assignment: str
+    released: Collection[str]  # paths of the files that students were given
+    is_student: Callable[[str], bool]
+    remarks: dict[str, None] = field(default_factory=dict)  # an ordered set
+
+    def fail(self, problem: str) -> UserError:
+        return UserError(f"{self.reader.source}: {problem}")
+
+    def text(self, entry: Entry) -> str:
+        try:
+            return decode(entry.read())[0]
+        except Unreadable as error:
+            raise self.fail(f"{entry.path}: {error}. Download it again.") from None
 
 
 @dataclass

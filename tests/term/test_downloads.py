@@ -5,7 +5,7 @@ import unicodedata
 import zipfile
 
 import pytest
-from classroom import CANVAS, LAB, snapshot, zipped
+from classroom import CANVAS, LAB, snapshot, worksheet, zipped
 
 from autograder.commands.collect import collect, prefer
 from autograder.commands.history import history
@@ -272,3 +272,36 @@ def test_a_repair_by_staff_stays_until_new_work_comes_and_is_then_kept(room):
     assert "by hand were replaced" in room.collect({"a_1_200_lab2.ipynb": "new"})
     kept = {path.read_text() for path in (room.home / "attempts").rglob("*.ipynb")}
     assert kept == {"broken", "mended", "new"}
+
+
+def test_canvas_group_members_graded_apart_share_a_file_number(room):
+    room.collect({"a_1_99_lab2.ipynb": "1", "शर्माप्रिया_2_99_lab2.ipynb": "1"})
+    assert [student[-1] for student in room.work()] == ["1", "2"]
+    assert set(room.work().values()) == {"1"}
+
+
+def test_moodle_names_that_a_site_has_altered(room):
+    room.collect(
+        {
+            "j_nunez José Núñez_5513_assignsubmission_file/lab2.ipynb": "1",
+            "Default group_assignsubmission_file/lab2.ipynb": "2",
+        },
+        worksheet=worksheet((5513, "José Núñez", "jose@x.edu")),
+    )
+    assert room.work() == {"jose@x.edu": "1", "Default-group": "2"}
+
+
+def test_a_class_is_never_taken_for_one_student(room):
+    download = zipped({f"{name}_{n}_9{n}_lab2.ipynb": str(n) for n, name in enumerate("abc", 1)})
+    with pytest.raises(UserError, match="one at a time"):
+        room.collect({"monday.zip": download, "friday.zip": download})
+    assert "marks.csv" in room.collect({"submissions.zip": download, "marks.csv": ""})
+    assert room.work() == {"a-1": "1", "b-2": "2", "c-3": "3"}
+
+
+def test_one_students_work_by_itself(room):
+    room.roster(CANVAS)
+    (room.scratch / "aquill.zip").write_bytes(zipped({"lab2.ipynb": "1", "helper.py": "h"}))
+    collect(room.course, LAB, room.scratch / "aquill.zip")
+    room.collect({"newcomer.zip": zipped({"lab2.ipynb": "2"})})
+    assert room.work() == {"aquill": "1", "newcomer": "2"}

@@ -280,3 +280,11 @@ def test_the_feedback_zip_has_the_names_that_the_lms_wants(room, upload, name):
     write_feedback_zip(room.course, LAB, room.scratch / "back.zip")
     with zipfile.ZipFile(room.scratch / "back.zip") as archive:
         assert archive.namelist() == [name]
+
+
+@pytest.mark.parametrize("who", ["aquill", "00731188", "731188", '"Quill, Ada"'])
+def test_a_file_of_times_may_name_a_student_in_any_way(room, who):
+    room.roster(CANVAS)
+    room.collect({"quillada_LATE_40117_99_lab2.ipynb": "8"})
+    room.collect(times=f"student,time\n{who},2021-03-05 09:00\n")
+    assert room.time("aquill") == "2021-03-05 14:00"
