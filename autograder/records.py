@@ -161,7 +161,7 @@ class Attempt(Record, frozen=True, tag=True):
     notebook: str
     grade_id: str  # of the check cell
     code: str
-    seed: int = 0
+    seeds: tuple[int, ...] = (0,)  # the result has a mark for each; students get seed 0
     quick: bool = False  # only whether it loses points matters
 
 

@@ -1,5 +1,6 @@
 """The `autograder` command. Each command imports its own code, so that `--help` is quick."""
 
+import io
 import sys
 
 from autograder.cli import grading, pages, student, term  # noqa: F401  (each adds its commands)
@@ -8,6 +9,8 @@ from autograder.errors import UserError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe may not take every student's name
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(prog_name="autograder")
     except UserError as error:

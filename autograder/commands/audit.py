@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from autograder.course.masters import for_judge, read_master
 from autograder.errors import UserError
 from autograder.judge import texts
 from autograder.judge.pool import Job, Pool
-from autograder.records import Assignment, Attempt, Cell, Master, Notebook, Result, Submission
+from autograder.records import Assignment, Attempt, Cell, Mark, Master, Notebook, Result, Submission
 from autograder.sandbox.host import obstacle
 
 SEEDS = 20
@@ -98,51 +99,43 @@ def exercises(notebook: Notebook) -> Iterator[Exercise]:
 
 def declared_answers(master: Master, pool: Pool, seeds: int) -> list[str]:
     """What is wrong with the verdicts on the reference, the mistakes and the alternatives."""
-    jobs: list[tuple[tuple[str, Variant | None, bool, int], Job]] = []
+    jobs: list[tuple[tuple[Attempt, Variant, bool], Job]] = []
     problems: dict[str, list[int]] = defaultdict(list)
+    every = tuple(range(seeds))
     for notebook in master.notebooks:
         for cell in (it for it in notebook.cells if it.role == "check"):
             check = read_check(cell.source, cell.released)
             for hint, count in Counter(it.text for it in check.mistakes).items():
                 if count > 1:
                     problems[f"{cell.grade_id}: {count} mistakes share the hint {hint!r}"] = []
-            variants = [None, *check.alternatives, *check.mistakes]
-            for seed in range(seeds):
-                for it in variants:
-                    wrong = it in check.mistakes
-                    # Only seed 0 grades students, so a hint needs proving there alone.
-                    attempt = Attempt(
-                        notebook.name,
-                        cell.grade_id,
-                        it.code if it else "",
-                        seed,
-                        quick=wrong and seed > 0,
-                    )
-                    jobs.append(((cell.grade_id, it, wrong, seed), attempt))
-    for (grade_id, variant, wrong, seed), graded in pool.run(jobs):
-        if problem := _misjudged(graded.result, variant, wrong, seed):
-            problems[problem if graded.result.reason else f"{grade_id}: {problem}"].append(seed)
+            attempt = partial(Attempt, notebook.name, cell.grade_id)
+            for it in check.alternatives or [Variant("", "", "")]:
+                jobs.append(((job := attempt(it.code, every), it, False), job))
+            for it in check.mistakes:  # only seed 0 grades students, so it alone gives hints
+                for job in (attempt(it.code), attempt(it.code, every[1:], quick=True)):
+                    jobs += [((job, it, True), job)] * bool(job.seeds)
+    for (job, variant, wrong), graded in pool.run(jobs):
+        if graded.result.reason:
+            problems[graded.result.reason] = []
+        for seed, mark in zip(job.seeds, graded.result.marks, strict=False):
+            if problem := _misjudged(mark, variant, wrong, diagnosed=not job.quick):
+                problems[f"{job.grade_id}: {problem}"].append(seed)
     return [
-        text
-        + f" (seeds {', '.join(map(str, sorted(set(failing))))})" * (0 < len(set(failing)) < seeds)
+        text + f" (seeds {', '.join(map(str, sorted(failing)))})" * (0 < len(failing) < seeds)
         for text, failing in sorted(problems.items())
     ]
 
 
-def _misjudged(result: Result, variant: Variant | None, wrong: bool, seed: int) -> str:
-    if result.status != "graded":
-        return result.reason
-    [mark] = result.marks
+def _misjudged(mark: Mark, variant: Variant, wrong: bool, diagnosed: bool) -> str:
     failed = [it for it in mark.outcomes if not it.passed]
     if not wrong:
-        who = f"the alternative {variant.name}" if variant else "the reference solution"
-        return f"{who} fails {failed[0].label!r}: {failed[0].reason}" if failed else ""
-    assert variant is not None
+        what = f"fails {failed[0].label!r}: {failed[0].reason}" if failed else ""
+        return what and f"the alternative {variant.name} {what}"
     if not any(it.points for it in failed):
         return f"the mistake {variant.name} earns full marks"
     if any(it.error == "NameError" for it in failed) and "name" not in variant.text.lower():
         return f"the mistake {variant.name} does not run: {failed[0].reason}"
-    if seed == 0 and mark.hint != variant.text:
+    if diagnosed and mark.hint != variant.text:
         got = f"the hint of {mark.mistake}" if mark.hint else "no hint"
         return f"the mistake {variant.name} gets {got}. Add a test that tells them apart."
     return ""

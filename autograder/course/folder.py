@@ -125,12 +125,12 @@ def open_course(folder: Path) -> Course:
         )
     config = Config()
     for directory in reversed(jupyter_config_path()):
-        config.merge(_read_config(Path(directory) / NBGRADER_FILE, home))
+        config.merge(read_config(Path(directory) / NBGRADER_FILE, home))
     own = Settings()
     if (home / settings.FILE).is_file():
         own = settings.read_settings(home / settings.FILE)
         derive(config, own, home)
-    config.merge(_read_config(home / NBGRADER_FILE, home))
+    config.merge(read_config(home / NBGRADER_FILE, home))
     return Course(home, own, config)
 
 
@@ -143,7 +143,7 @@ def derive(config: Config, own: Settings, home: Path) -> None:
     config.ExecutePreprocessor.timeout = round(own.limits.cell_seconds) or 1
 
 
-def _read_config(path: Path, home: Path) -> Config:
+def read_config(path: Path, home: Path) -> Config:
     if not path.is_file():
         return Config()
     try:

@@ -1,7 +1,7 @@
 """Runs the check cells of one notebook against a student's snapshots and the reference's."""
 
 import time
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from autograder.checks.declarations import Check, Variant
@@ -67,6 +67,7 @@ class Checker:
                     raise SandboxError("the reference solution's process died")
                 if not verdict.outcome.passed and not verdict.skipped:
                     problem = verdict.outcome.reason
+                    problem += f" (seed {self.suite.seed})" * bool(self.suite.seed)
                     raise BrokenCheck(
                         f"fails on the reference solution, in {verdict.case}: {problem}"
                     )
@@ -92,20 +93,27 @@ class Checker:
         student = Link(trial.ask, self.check.barred, lines)
         return [self.run(test, points, student) for test, points in tests]
 
-    def attempt(self, code: str, quick: bool = False) -> list[Verdict]:
-        """The verdicts on the reference notebook with `code` in place of its answer."""
-        proof = self.proof()
-        seconds = min(self.seconds, 0.3 + 5 * proof.seconds) if quick else self.seconds
+    def attempt(
+        self, code: str, seeds: Sequence[int] = (0,), quick: bool = False
+    ) -> list[list[Verdict]]:
+        """For each seed, the verdicts on the reference notebook with `code` as its answer."""
+        seconds = self.proof().seconds
+        seconds = min(self.seconds, 0.2 + 5 * seconds) if quick else self.seconds
         trial = Trial(self.session, self.snapshot, seconds, code)
-        student, verdicts = Link(trial.ask, self.check.barred), []
+        student, runs = Link(trial.ask, self.check.barred), list[list[Verdict]]()
         try:
-            for test, points in proof.tests:
-                verdicts.append(self.run(test, points, student))
-                if quick and points and not verdicts[-1].outcome.passed:
-                    break
+            for seed in seeds:
+                self.suite.seed = seed
+                runs.append([])
+                tests = self.proof().tests  # with no code, the proof is all that is asked
+                for test, points in tests if code else ():
+                    runs[-1].append(self.run(test, points, student))
+                    if quick and points and not runs[-1][-1].outcome.passed:
+                        break
         finally:
+            self.suite.seed = 0
             trial.close()
-        return verdicts
+        return runs
 
     def mark(self, notebook: str, verdicts: list[Verdict], diagnose: bool = True) -> Mark:
         outcomes = [replace(it.outcome, points=round(it.outcome.points, 6)) for it in verdicts]
@@ -127,6 +135,6 @@ class Checker:
         known = self.proof().mistakes
         for variant in self.check.mistakes:
             if variant not in known:
-                known[variant] = self.attempt(variant.code)
+                [known[variant]] = self.attempt(variant.code)
         scores = {it: mistakes.resemblance(verdicts, results) for it, results in known.items()}
         return max(filter(scores.get, scores), key=lambda it: scores[it] or (), default=None)

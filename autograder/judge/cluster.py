@@ -44,7 +44,7 @@ class Judges(WorkerPlugin):
             return f"it cannot confine submissions ({why})"
         try:
             own = set(environment(assignment.master))
-        except UserError as error:
+        except (UserError, ImportError) as error:
             return str(error)
         lacks, has = sorted(set(self.libraries) - own), sorted(own - set(self.libraries))
         parts = [

@@ -55,15 +55,12 @@ class Judge:
         [notebook] = [it for it in self.assignment.master.notebooks if it.name == attempt.notebook]
         [cell] = [it for it in notebook.cells if it.grade_id == attempt.grade_id]
         checker = self.reference.checker(notebook, cell)
-        checker.suite.seed = attempt.seed
         try:
-            verdicts = checker.attempt(attempt.code, attempt.quick)
-            mark = checker.mark(notebook.name, verdicts, diagnose=not attempt.quick)
+            runs = checker.attempt(attempt.code, attempt.seeds, attempt.quick)
         except BrokenCheck as broken:
             return Graded(Result("grader error", reason=f"{cell.grade_id} {broken}"))
-        finally:
-            checker.suite.seed = 0
-        return Graded(Result("graded", (mark,)))
+        marks = [checker.mark(notebook.name, it, diagnose=not attempt.quick) for it in runs]
+        return Graded(Result("graded", tuple(marks)))
 
     def _sheets(self, chosen: list[Rebuilt], files: Mapping[str, bytes]) -> list[Sheet]:
         sheets = []

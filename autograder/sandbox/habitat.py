@@ -27,6 +27,12 @@ def avoid_proc() -> None:
         importlib.import_module("threadpoolctl").__dict__["_HAS_PROCFS"] = False
 
 
+def warm_up() -> None:
+    """scikit-learn looks for thread pools on its first fit, which would be once a submission."""
+    with contextlib.suppress(KeyError, AttributeError):
+        sys.modules["sklearn.utils.parallel"]._get_threadpool_controller()
+
+
 class Absent(types.ModuleType):
     """Accepts any use and does nothing, so that the rest of the cell still runs."""
 

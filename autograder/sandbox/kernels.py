@@ -77,6 +77,9 @@ def find_kernel(name: str) -> Kernel:
         "NBGRADER_EXECUTION": "autograde",
         "JOBLIB_MULTIPROCESSING": "0",  # same results; each core has its own submission already
         "MALLOC_ARENA_MAX": "1",  # or each thread takes 64 MB of the memory limit
+        # Reuse freed memory: in a fresh fork, each new page costs a fault.
+        "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20),
         "PIP_NO_INDEX": "1",  # fail at once, instead of waiting for a network
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
     }

@@ -5,7 +5,11 @@ is then cut off. Drawing is most of the cost of grading a typical notebook.
 """
 
 import base64
+import contextlib
+import functools
 import io
+import zlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from IPython.core import pylabtools
@@ -32,17 +36,15 @@ def _draw_once(figure: Any) -> str | None:
     """A PNG in base64, or None if the figure reaches beyond the margin."""
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
-    from matplotlib.backends.backend_agg import RendererAgg
     from PIL import Image
 
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)
     box = figure.bbox_inches.padded(MARGIN)
-    renderer: Any = RendererAgg(
-        int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi
-    )
-    with figure._cm_set(layout_engine="none"):
+    renderer = _renderer(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
+    renderer.clear()
+    with figure._cm_set(layout_engine="none"), _remembered_ticks(figure):
         restore = adjust_bbox(figure, box, renderer)
         try:
             figure.draw(renderer)
@@ -60,20 +62,53 @@ def _draw_once(figure: Any) -> str | None:
         return None
     picture = Image.fromarray(rgba[top : bottom + 1, left : right + 1])
     file = io.BytesIO()
-    picture.convert("RGB" if rgba[1, 1, 3] == 255 else "RGBA").save(file, "png", compress_level=1)
+    picture = picture.convert("RGB" if rgba[1, 1, 3] == 255 else "RGBA")
+    picture.save(file, "png", compress_level=1, compress_type=zlib.Z_RLE)
     return base64.b64encode(file.getvalue()).decode()
+
+
+@functools.lru_cache(4)
+def _renderer(width: int, height: int, dpi: float) -> Any:
+    """Kept, because matplotlib remembers the sizes of texts for each renderer."""
+    from matplotlib.backends.backend_agg import RendererAgg
+
+    return RendererAgg(width, height, dpi)
+
+
+@contextlib.contextmanager
+def _remembered_ticks(figure: Any) -> Iterator[None]:
+    """One drawing works out each axis's ticks several times over, from the same limits and size."""
+
+    def remembering(axis: Any) -> Callable[[], Any]:
+        update = functools.lru_cache(1)(lambda state: type(axis)._update_ticks(axis))
+        return lambda: update((*axis.get_view_interval(), *axis.axes.bbox.size))
+
+    flat = [axes for axes in figure.axes if axes.name == "rectilinear"]
+    axes = [axis for it in flat for axis in (it.xaxis, it.yaxis)]
+    for axis in axes:
+        axis._update_ticks = remembering(axis)
+    try:
+        yield
+    finally:
+        for axis in axes:
+            vars(axis).pop("_update_ticks", None)
 
 
 def warm_up(shell: Any) -> None:
     """Load fonts and fill matplotlib's caches once, instead of in every submission."""
     import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    figure, axes = plt.subplots()
-    axes.plot([0, 1], label="line")
-    axes.scatter([0], [1])
-    axes.set(title="title", xlabel="$x_1$")
-    axes.legend()
-    shell.display_formatter.format(figure)
-    plt.close(figure)
+    # After each cell, pyplot would also redraw every figure for a screen that is not there.
+    FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
+    for draw, data in [
+        (plt.plot, [[0, 1]]),
+        (plt.scatter, [[-20, 20], [0, 9]]),
+        (plt.imshow, [[[0]]]),
+    ]:
+        draw(*data)
+        plt.title("title")
+        shell.display_formatter.format(plt.gcf())
+        plt.close()
     shell.events.trigger("post_execute")
     shell.figures = 0

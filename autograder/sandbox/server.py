@@ -96,6 +96,7 @@ class Server:
         if "matplotlib.pyplot" in sys.modules:
             rendering.warm_up(self.shell)
             importlib.import_module("autograder.sandbox.figures")
+        habitat.warm_up()
         # The other ways to start a process need a socket with a name.
         sys.modules["multiprocessing"].set_start_method = _only_fork()  # type: ignore[attr-defined]
         sys.dont_write_bytecode = True
@@ -103,6 +104,7 @@ class Server:
         sys.path.insert(next((i for i, p in enumerate(sys.path) if "-packages" in p), 0), "")
         os.environ.pop("XDG_CACHE_HOME", None)
         warnings.filterwarnings("ignore", "This process .* is multi-threaded")
+        gc.set_threshold(20_000)  # the default spends a twentieth of a notebook's time collecting
         gc.enable()
 
     def fork(self, request: dict[str, Any]) -> bytes | None:
@@ -145,7 +147,7 @@ class Server:
         self._settle()
         sys.stdout, sys.stderr = self.shell.streams.values()
         habitat.seed(0)
-        self.marks = _footprint()
+        self.marks = _footprint(self.settings["home"])
         return []
 
     def _become_submission(self, request: dict[str, Any]) -> list[int]:
@@ -172,6 +174,13 @@ class Server:
     def _settle(self) -> None:
         """Scratch folders are rebuilt for each submission, so take nothing open from before."""
         os.chdir(self.cwd)
+        for descriptor, path in _library_files(
+            self.settings["home"]
+        ).items():  # or they share a position
+            own = os.open(path, os.O_RDONLY)
+            os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
+            os.dup2(own, descriptor, inheritable=False)
+            os.close(own)
         self.shell.outputs.take_descriptors()
 
     def reusable(self, request: dict[str, Any]) -> bytes:
@@ -179,7 +188,7 @@ class Server:
         self.cwd = os.getcwd()
         gc.collect()
         gc.freeze()
-        return pack({"reusable": _footprint() == self.marks})
+        return pack({"reusable": _footprint(self.settings["home"]) == self.marks})
 
     def end(self, request: dict[str, Any]) -> bytes:
         """Kill a submission's processes, and wait until the last is gone."""
@@ -234,23 +243,34 @@ def _limit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _footprint() -> object:
-    """The threads, open files, timers and shared memory of this process."""
+def _library_files(home: str) -> dict[int, str]:
+    """Fonts, and any other file outside the scratch folder that a library keeps open."""
+    found = {}
+    for name in os.listdir("/proc/self/fd") if sys.platform == "linux" else ():
+        with contextlib.suppress(OSError):
+            path = os.readlink(f"/proc/self/fd/{name}")
+            if os.path.isfile(path) and not path.startswith(home):
+                found[int(name)] = path
+    return found
+
+
+def _footprint(home: str) -> object:
+    """The threads, children, open files, timer and shared memory of this process."""
     threads, shared = threading.active_count(), 0
     if sys.platform == "linux":
         threads = len(os.listdir("/proc/self/task"))
         with open("/proc/self/maps") as maps:
-            shared = sum(line.split()[1] == "rw-s" for line in maps)
+            shared = sum(line.split()[1] == "rw-s" or home in line for line in maps)
     try:
         os.waitpid(-1, os.WNOHANG)
         children = True
     except ChildProcessError:
         children = False
     opened = []
-    for descriptor in range(OPEN_FILES):
+    for descriptor in set(range(OPEN_FILES)) - set(_library_files(home)):
         with contextlib.suppress(OSError):
             opened.append((descriptor, os.fstat(descriptor).st_ino))
-    return threads, shared, children, opened, signal.getitimer(signal.ITIMER_REAL)
+    return threads, shared, children, sorted(opened), signal.getitimer(signal.ITIMER_REAL)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import json
 import linecache
 import numbers
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -17,6 +18,7 @@ from typing import Any
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
@@ -25,6 +27,7 @@ from autograder.sandbox.calls import describe_error
 MAX_RICH = 8 * 2**20  # of pictures and HTML in one cell
 MAX_OUTPUTS = 1000
 BYSTANDERS = {"warnings", "_py_warnings", "logging", "tqdm"}
+NEEDS_LOOP = re.compile(r"^\S.*asyncio\.(create_task|ensure_future|get_running_loop)", re.MULTILINE)
 EXHAUSTED = {errno.EFBIG: "disk", errno.EMFILE: "files", errno.ENOMEM: "memory"}
 
 
@@ -165,6 +168,7 @@ class Shell(InteractiveShell):
 
     @classmethod
     def create(cls) -> "Shell":
+        cls.__name__ = cls.__qualname__ = "ZMQInteractiveShell"  # how libraries spot a notebook
         config = Config(HistoryManager={"enabled": False})
         shell: Shell = cls.instance(
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
@@ -217,9 +221,13 @@ class Shell(InteractiveShell):
             self.cell_files.add(code_obj.co_filename)
         self.depth += 1
         try:
-            return bool(await super().run_code(code_obj, result, async_=async_))
+            return bool(await InteractiveShell.run_code(self, code_obj, result, async_=async_))
         finally:
             self.depth -= 1
+
+    def should_run_async(self, raw_cell: str, **options: Any) -> bool:
+        """ipykernel's loop is always running. Ours runs for the cells that look for it."""
+        return bool(NEEDS_LOOP.search(raw_cell) or super().should_run_async(raw_cell, **options))
 
     def note_complaint(self) -> None:
         """Under nbgrader a test may fail by writing to stderr. Warnings and answers may not."""
@@ -234,6 +242,9 @@ class Shell(InteractiveShell):
         # IPython's own tracebacks take longer to format than most notebooks take to run.
         _, error, trace = exc_tuple or sys.exc_info()
         if error is None:
+            return
+        if isinstance(error, UsageError):
+            self.show_usage_error(error)
             return
         while trace and trace.tb_frame.f_globals is not self.user_global_ns:
             trace = trace.tb_next
@@ -262,7 +273,7 @@ class Shell(InteractiveShell):
         """There is no screen."""
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
-        return super().enable_matplotlib("inline")
+        return InteractiveShell.enable_matplotlib(self, "inline")
 
     def ask_exit(self) -> None:
         """`exit()` must not cost the rest of the notebook."""

@@ -59,7 +59,7 @@ def test_scores_equal_local_ones_when_workers_die_join_or_are_unfit(tmp_path, da
     def worker(**environment):
         return dask("worker", address, "--nthreads=1", "--no-nanny", **environment)
 
-    (tmp_path / "extra/numpy-1.0.dist-info").mkdir(parents=True)
+    (tmp_path / "extra/spare-1.0.dist-info").mkdir(parents=True)
     worker(AUTOGRADER_LANDLOCK_ABI="0")
     worker(PYTHONPATH=str(tmp_path / "extra"))
     autograder(lab.folder, "grade", "lab")
@@ -67,7 +67,7 @@ def test_scores_equal_local_ones_when_workers_die_join_or_are_unfit(tmp_path, da
         client.wait_for_workers(2, timeout=60)
         said = autograder(remote, "grade", "lab", f"--scheduler={address}", status=1)
         assert (
-            "cannot confine" in said and "numpy-1.0" in said and "Every worker was refused" in said
+            "cannot confine" in said and "spare-1.0" in said and "Every worker was refused" in said
         )
         first = [worker(), worker()]
         client.wait_for_workers(4, timeout=60)

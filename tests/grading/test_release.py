@@ -106,7 +106,7 @@ def test_audit_finds_a_verdict_that_depends_on_the_seed(tmp_path):
         tmp_path, edited(8, "(student):", "(student, rng):\n    assert rng.random() < 0.7"), {}
     )
     lines, sound = audit(open_course(tmp_path), "lab")
-    assert not sound and "(seeds " in "".join(lines)
+    assert not sound and "(seed " in "".join(lines)
 
 
 def mark(course, student, score):
