@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from authoring import answer, cell, check, locked, notebook, save, text, written  # noqa: E402
+from authoring import answer, cell, check, locked, notebook, save, text, written
 
 SETUP = """
 import matplotlib.pyplot as plt

@@ -1,7 +1,5 @@
 """The commands for students. They need no course folder."""
 
-import io
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -57,8 +55,6 @@ def check(
     paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
     if not paths:
         raise UserError(f"{notebook.resolve()} has no notebook. Give the notebook's path.")
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no tick or cross
-        sys.stdout.reconfigure(errors="replace")
     verdicts = [command.check(path, timeout, say) for path in paths]
     raise typer.Exit(0 if all(verdicts) else 1)
 

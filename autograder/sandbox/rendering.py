@@ -101,12 +101,9 @@ def warm_up(shell: Any) -> None:
 
     # After each cell, pyplot would also redraw every figure for a screen that is not there.
     FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
-    for draw, data in [
-        (plt.plot, [[0, 1]]),
-        (plt.scatter, [[-20, 20], [0, 9]]),
-        (plt.imshow, [[[0]]]),
-    ]:
-        draw(*data)
+    draws: list[Any] = [plt.plot, plt.scatter, lambda *rows: plt.imshow(rows)]
+    for draw in draws:
+        draw([-20, 20], [0, 9])
         plt.title("title")
         shell.display_formatter.format(plt.gcf())
         plt.close()

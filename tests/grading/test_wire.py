@@ -18,7 +18,21 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner) | st.lists(inner).map(tuple) | st.dictionaries(SCALARS, inner),
     max_leaves=10,
 )
-TAGS = st.sampled_from("array objects frame series complex bytes dict tuple set handle x".split())
+TAGS = st.sampled_from(
+    [
+        "array",
+        "objects",
+        "frame",
+        "series",
+        "complex",
+        "bytes",
+        "dict",
+        "tuple",
+        "set",
+        "handle",
+        "x",
+    ]
+)
 FORGED = st.recursive(
     SCALARS | st.sampled_from(["<f8", "|O", "|b1", "<U9", "V8", 10**12, -1]),
     lambda inner: (

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: demo test lint bench browser
+
+demo: $(READY)  ## Grade a simulated class on every assignment, in ./demo
+	$(BIN)/autograder demo demo
+
+test: lint browser
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY) .venv/otter/ready  ## Every figure of docs/performance.md; BENCH passes options
+	$(BIN)/python benchmarks/run.py --otter $(CURDIR)/.venv/otter/bin/otter $(BENCH)
+
+# The browser tests skip themselves without Chromium. Only root can install it unasked.
+browser:
+	@command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
+		&& apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \
+		|| echo "Install Chromium (apt install chromium) to run the browser tests too."
+
+$(READY): pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv/otter/ready: $(READY)
+	$(PYTHON) -m venv .venv/otter
+	.venv/otter/bin/python -m pip install --quiet otter-grader ipykernel \
+		$$($(BIN)/python -m pip freeze | grep -E '^(numpy|scikit-learn|matplotlib)==')
+	touch $@

@@ -1,0 +1,28 @@
+"""`autograder audit` tries 20 seeds. Two keep this quick, and it tries every mutant all the same."""
+
+import pytest
+from harness import ROOT
+
+from autograder.commands.audit import audit, exercises
+from autograder.course.folder import open_course
+from autograder.course.masters import read_master
+
+COURSE = open_course(ROOT)
+CORE = "project sample_covariance pca clustering_cost kmeans pca_svd same_components inpaint"
+
+
+@pytest.mark.parametrize("name", COURSE.assignments())
+def test_the_audit_is_clean(name):
+    lines, sound = audit(COURSE, name, seeds=2)
+    assert sound, "\n".join(lines)
+
+
+def test_every_function_has_its_known_mistakes():
+    counts = {
+        it.answer.grade_id: sum(len(check.mistakes) for check in it.checks)
+        for name in COURSE.assignments()
+        for it in exercises(read_master(COURSE, name).notebooks[0])
+        if f"def {it.answer.grade_id}(" in it.answer.source
+    }
+    assert min(counts[name] for name in CORE.split()) >= 4
+    assert min(counts.values()) >= 2
