@@ -5,6 +5,7 @@ styles alone, and only those that JupyterLab keeps in an untrusted notebook. Tex
 colour and backgrounds are translucent, so that one panel suits light and dark themes.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -42,6 +43,11 @@ class Finding:
             return f"Your code raised {error or 'an error'} at this line:"
         return f"Your code raised {error}." if error else ""
 
+    def hint(self, given: str) -> str:
+        """The test's hint, unless its reason or the `given` hint says as much."""
+        hint = self.outcome.hint
+        return "" if hint == given or hint in self.outcome.reason else hint
+
 
 def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
     """Outcomes in their order, with failures of one cause gathered at the first of them."""
@@ -77,7 +83,7 @@ def as_text(
             outcome.reason,
             finding.raised,
             indent(outcome.line, "  "),
-            outcome.hint and outcome.hint != hint and f"Hint: {outcome.hint}",
+            finding.hint(hint) and f"Hint: {outcome.hint}",
             outcome.output and f"Your code printed:\n{indent(outcome.output.rstrip(), '  ')}",
         ]
         lines += [indent(detail, " " * 6) for detail in details if detail]
@@ -92,9 +98,9 @@ def as_html(
     verdict, summary = _summary(outcomes)
     parts = [_row(verdict, f"<b>{escape(name)}</b>: {summary}", "margin-bottom: 4px")]
     if hint:
-        parts.append(_aside(f"<b>Likely cause:</b> {escape(hint)}", "margin-bottom: 4px"))
+        parts.append(_aside(f"<b>Likely cause:</b> {with_code(hint)}", "margin-bottom: 4px"))
     for finding in findings(outcomes):
-        parts += [_row(finding.verdict, escape(label)) for label in finding.labels]
+        parts += [_row(finding.verdict, with_code(label)) for label in finding.labels]
         if finding.verdict != "passed":
             parts.append(_aside(_details(finding, hint)))
     if hidden_follow:
@@ -107,6 +113,11 @@ def as_html(
         f"border-left-style: solid; border-left-color: rgb({colour}); "
         f'background-color: rgba({colour}, 0.08)">{"".join(parts)}</div>'
     )
+
+
+def with_code(text: str) -> str:
+    """Plain text as HTML, where `backticks` set code apart, as they do in hints."""
+    return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 
 def _verdict(outcome: Outcome) -> Verdict:
@@ -150,8 +161,8 @@ def _details(finding: Finding, given_hint: str) -> str:
         finding.raised and f"<div>{escape(finding.raised)}</div>",
         outcome.line and _code(outcome.line),
     ]
-    if outcome.hint and outcome.hint != given_hint:
-        parts.append(f"<div><b>Hint:</b> {escape(outcome.hint)}</div>")
+    if finding.hint(given_hint):
+        parts.append(f"<div><b>Hint:</b> {with_code(outcome.hint)}</div>")
     if outcome.output:
         printed = _code(outcome.output.rstrip())
         parts.append(f"<details><summary>What your code printed</summary>{printed}</details>")

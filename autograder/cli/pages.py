@@ -55,6 +55,8 @@ def mark(
     if export:
         done = export_sheet(opened, name, export, question)
         say(f"Wrote {export}: {count(done.answers, 'answer')} in {count(done.rows, 'row')}.")
+        if done.ungraded:
+            say(f"Left out until you run `grade`: {count(done.ungraded, 'student')}.")
         say(f"Fill in the marks ({done.unmarked} to go) and any comments, save as CSV, then run:")
         say(f"  autograder mark {name} --import {export}")
     elif sheet:
@@ -62,7 +64,9 @@ def mark(
         say(f"Updated {count(entered.changed, 'answer')}; {entered.awaited} still to mark.")
         if entered.skipped:
             listed = "".join(f"\n  {problem}" for problem in entered.skipped)
-            raise UserError(f"These were left as they are. Export a new sheet for them:{listed}")
+            raise UserError(
+                f"These were left as they are, and a new sheet would show them:{listed}"
+            )
 
 
 @app.command()

@@ -19,6 +19,7 @@ from autograder.commands.works import read_works
 from autograder.course.database import Database, change, gradebook, lock
 from autograder.course.files import write_file
 from autograder.course.folder import Course
+from autograder.course.standings import CHANGED, UNGRADED
 from autograder.errors import UserError
 from autograder.lms.table import read_table
 from autograder.pages.markup import shorten
@@ -67,6 +68,7 @@ class Exported(Record, frozen=True):
     rows: int
     answers: int
     unmarked: int  # rows
+    ungraded: int  # students who are left out, because `grade` has yet to see their work
 
 
 class Imported(Record, frozen=True):
@@ -100,11 +102,13 @@ def export_sheet(
             # The key breaks ties: the order of the class list would give names away.
             order = (wanted.index(asked.key), not asked.outstanding, -len(members), key)
             lines.append((order, _line(key, master, work, asked, len(members))))
+        ungraded = sum(work.status in (CHANGED, UNGRADED) for work in works)
         if not lines:
-            raise UserError(f"Nobody has a written answer to mark in {assignment}.")
+            advice = f" Run `autograder grade {assignment}` first." * bool(ungraded)
+            raise UserError(f"No graded work on {assignment} has an answer to mark.{advice}")
         write_file(path, _write([COLUMNS, *(line for _, line in sorted(lines))]))
     unmarked = sum(members[0][1].outstanding for members in alike.values())
-    return Exported(len(lines), sum(map(len, alike.values())), unmarked)
+    return Exported(len(lines), sum(map(len, alike.values())), unmarked, ungraded)
 
 
 def import_sheet(course: Course, assignment: str, path: Path) -> Imported:
@@ -125,7 +129,9 @@ def import_sheet(course: Course, assignment: str, path: Path) -> Imported:
                     mark = seen.mark if entry.mark is None else entry.mark
                     wanted = State(seen.answer, mark, entry.comment)
                     about = f"{student}, {row.grade_id} (row {key})"
-                    if not found or not state or state.answer != seen.answer:
+                    if not found or not state:
+                        skipped.append(f"{about}: run `grade`, then import this sheet again.")
+                    elif state.answer != seen.answer:
                         skipped.append(f"{about}: the answer has changed since the export.")
                     elif state in (seen, wanted):
                         confirms = entry.mark is not None and found[1].outstanding
@@ -244,7 +250,7 @@ def _entries(path: Path, known: dict[str, Row], master: Master) -> dict[str, Ent
 def _mark(typed: str, most: float) -> float | None:
     if not typed:
         return None
-    if not re.fullmatch(r"[0-9]+([.,][0-9]*)?|[.,][0-9]+", typed):
+    if not re.fullmatch(r"([0-9]+([.,][0-9]*)?|[.,][0-9]+)(E[+-][0-9]+)?", typed):
         raise ValueError(f"the mark {typed!r} is not a number from 0 to {number(most)}")
     mark = float(typed.replace(",", "."))
     if mark > most:

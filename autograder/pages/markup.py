@@ -48,13 +48,14 @@ _ATTRIBUTES = {
     "ol": {"start"},
 }
 _TAGS = (nh3.ALLOWED_TAGS | {"tfoot", *_MATHML.split()}) - {"area", "map", "nav", "header"}
-_DATA = re.compile(r"data:(image/[\w+]+);base64,([\w+/=]+)")
+_DATA = re.compile(r"data:(image/[\w+]+);base64,[A-Za-z0-9+/=]++")
 _CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 _ABSENT = (
     "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='300' height='32'%3E"
     "%3Ctext x='8' y='21' font-family='sans-serif' font-size='13' fill='%23555'%3E"
     "Picture not shown: not handed in, or too large%3C/text%3E%3C/svg%3E"
 )
+_LINE = re.compile(r"""(?:("{3}|'{3}).*?\1|[^\n])+""", re.DOTALL)  # with any long string in it
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _SLOT = f"slot{secrets.token_hex(8)}x"
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
@@ -75,7 +76,12 @@ def plain(text: str) -> Markup:
 def code(source: str) -> Markup:
     if len(source) > MAX_FORMATTED:
         return escape(shorten(source))
-    return Markup(pygments.highlight(source, _LEXER, _FORMATTER).rstrip("\n"))
+    return Markup(_LINE.sub(lambda line: _highlight(line[0]), source.strip("\n")))
+
+
+@functools.lru_cache(maxsize=16384)  # answers differ, but most of their lines do not
+def _highlight(line: str) -> str:
+    return pygments.highlight(line, _LEXER, _FORMATTER).rstrip("\n")
 
 
 class Sanitiser:

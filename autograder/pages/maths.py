@@ -36,7 +36,7 @@ _SPELLINGS = [
     (r"(?<!\\left)(?<!\\right)\\[lr]vert(?![a-zA-Z])", "|"),
     (r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}"),
 ]
-_OPERATORS = {"¯": "‾", r"\|": "‖", r"\{": "{", r"\}": "}", r"\langle": "⟨", r"\rangle": "⟩"}
+_BRACKETS = {r"\|": "‖", r"\{": "{", r"\}": "}", r"\langle": "⟨", r"\rangle": "⟩"}
 
 
 class _Macros(dict[str, tuple[list[str], int]]):
@@ -95,7 +95,7 @@ def _convert(latex: str, block: bool, definitions: tuple[str, ...]) -> str:
 
 
 def _suit_browsers(element: Element) -> None:
-    """Chromium draws MathML Core, which has no font variants and no wide macron.
+    """Chromium draws MathML Core, which has no font variants.
 
     The converter also leaves a bracket after `\\big` as it was typed.
     """
@@ -103,7 +103,7 @@ def _suit_browsers(element: Element) -> None:
     if variant != "normal":
         element.text = "".join(_in_variant(letter, variant) for letter in element.text or "")
     if element.tag == "mo":
-        element.text = _OPERATORS.get(element.text or "", element.text)
+        element.text = _BRACKETS.get(element.text or "", element.text)
 
 
 def _in_variant(letter: str, variant: str) -> str:

@@ -1,14 +1,13 @@
 """The templates, and the few helpers that they share."""
 
 import functools
-import re
 from datetime import datetime
 from importlib.resources import files
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from autograder.checks.panel import SIGNS, findings
+from autograder.checks.panel import SIGNS, findings, with_code
 from autograder.pages.markup import code, plain, shorten
 from autograder.pages.work import model_answer, title
 
@@ -26,8 +25,7 @@ def moment(time: datetime) -> str:
 
 
 def ticks(text: str) -> Markup:
-    """Plain text in which `backticks` set code apart, as authors write hints."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(text))))
+    return Markup(with_code(text))
 
 
 @functools.cache

@@ -48,13 +48,14 @@ def report_page(
 
 
 def as_mistake(question: Question) -> str:
-    """A wrong answer, in the form in which an author declares one where it is a definition."""
+    """A wrong answer, in the form in which an author declares one, if it has such a form."""
     answer = shorten(question.answer.strip(), MAX_ANSWER)
     if question.cell.role != "check":
         return answer
-    name = re.escape(title(question.cell))
-    declared = '@mistake("Write the hint here.")\n'
-    return re.sub(rf"(?m)^(?=(def|class) {name}\b)", declared, answer, count=1)
+    name, call = re.escape(title(question.cell)), 'mistake("Write the hint here."'
+    if value := re.fullmatch(rf"(?:#.*\n)*{name} *= *([^#\n]+)", answer):
+        return f"{call}, value={value[1]})"
+    return re.sub(rf"(?m)^(?=(def|class) {name}\b)", f"@{call})\n", answer, count=1)
 
 
 def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:

@@ -143,7 +143,7 @@ def test_a_student_runs_a_check_in_jupyterlab(folder, page, serve):
     page.goto(f"{server}/lab/tree/{NAME}.ipynb{token}")
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
     page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    page.locator('[data-command="runmenu:run-all"]').click()
     passed, failed = (page.locator(".jp-RenderedHTML .mathjax_ignore").nth(n) for n in (0, 1))
     expect(passed).to_contain_text("column_means: 1 of 1 test passed")
     expect(passed).to_contain_text("Hidden tests follow")

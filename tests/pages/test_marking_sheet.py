@@ -50,6 +50,7 @@ def test_has_each_distinct_answer_once_with_the_scheme_and_no_name(folder):
     "saved",
     [
         {"mark": "1.5"},
+        {"mark": "1.50E+00"},
         {"mark": "1,5", "delimiter": ";", "encoding": "cp1252"},
         {"mark": " 1.50 ", "delimiter": "\t", "encoding": "utf-16", "above": "Week 1\n\n"},
     ],
@@ -123,6 +124,8 @@ def test_a_changed_answer_gets_no_mark_meant_for_the_old_one(folder):
     sheet = Sheet(folder)
     sheet.enter(mark="1")
     hand_in(folder, "ben", {**RIGHT, WRITTEN: "Something else."})
+    assert "run `grade`" in sheet.enter().skipped[0]
+    assert export_sheet(sheet.course, NAME, folder / "early.csv").ungraded == 1
     regrade(folder)
     assert "answer has changed" in sheet.enter(mark="2").skipped[0]
     fresh = Sheet(folder, "fresh.csv")

@@ -1,4 +1,6 @@
+import html
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -53,6 +55,7 @@ def test_so_is_any_mixture_of_it(pieces):
         (r"$\mathbf{AB} \boldsymbol\mu$", "𝐀"),
         (r"$\mathcal N$", "𝒩"),
         (r"$\arg\min_k$", "<mo>arg</mo>"),
+        (r"$\big\lVert x \big\rVert$", "‖</mo><mi>x"),
         ("`$x$`", "<code>$x$</code>"),
         ("```\n$x$\n```", "<code>$x$\n</code>"),
         (r"\$5 and \$6", "$5 and $6"),
@@ -101,6 +104,13 @@ def test_a_page_holds_only_so_many_pictures(monkeypatch):
 def test_output_reads_as_a_terminal_leaves_it():
     assert markup.plain("\x1b[31mred\x1b[0m <b>\r\n10%\r100%") == "red &lt;b&gt;\n100%"
     assert "5 more characters" in markup.plain("x" * (markup.MAX_TEXT + 5))
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from(["x", "\n", " ", '"""', "'", "<b>", "&", "#", "def f():", "\\"])))
+def test_highlighting_changes_no_character_of_the_code(pieces):
+    source = "".join(pieces).strip("\n")
+    assert html.unescape(re.sub("</?span[^>]*>", "", markup.code(source))) == source
 
 
 def show(tmp_path, cells, master=None):

@@ -48,3 +48,9 @@ def test_every_text_is_escaped():
 
 def test_is_valid_in_python_3_10():
     assert ast.parse(inspect.getsource(panel), feature_version=(3, 10)).body
+
+
+@both_forms
+def test_a_hint_that_the_reason_includes_is_not_repeated(show):
+    outcome = Outcome("A", False, 1, reason="Wrong shape. It is (2,).", hint="Wrong shape.")
+    assert show("f", [outcome]).count("Wrong shape.") == 1

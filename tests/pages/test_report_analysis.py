@@ -64,6 +64,11 @@ def test_wrong_answers_are_grouped_by_mistake_or_by_behaviour(graded):
     assert (means.blank, means.mistakes, centre.unexplained) == (1, (), ())
 
 
+def test_a_wrong_value_is_offered_as_an_author_declares_it():
+    question = work([0, 0, 0], answer="# Choose one.\na = 'b'\n").questions[0]
+    assert as_mistake(question) == "mistake(\"Write the hint here.\", value='b')"
+
+
 def test_says_who_needs_attention_and_why(folder):
     sql(folder, "UPDATE submitted_notebook SET flagged = 1")
     reasons = {
