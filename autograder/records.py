@@ -104,6 +104,7 @@ class Assignment(Record, frozen=True):
     replaceable: tuple[str, ...] = ()  # files whose submitted version counts
     confined: bool = True
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
+    readable: tuple[str, ...] = ()  # further folders that every submission may read
 
 
 class Mark(Record, frozen=True):

@@ -29,7 +29,7 @@ from autograder.sandbox.shell import Shell
 def main(folder, name, share, shares):
     course = open_course(Path(folder))
     with gradebook(course) as db:
-        master = current_master(course, db, name)
+        master, _ = current_master(course, db, name)
     [notebook] = master.notebooks
     shell = Shell.create()
     rendering.install(shell)

@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import io
 import os
+import shutil
 import sys
 import tempfile
 import warnings
@@ -146,6 +147,7 @@ class Suite:
             if found.setdefault((key, *parts, label), test) is test:
                 self.tests[key].append(test)
             found[(key, *parts, label)].cases.append(item)
+        shutil.rmtree(session.config.rootpath, ignore_errors=True)  # a judge may be killed later
         try:
             self.returned.append(self.body(self))
         except BaseException as error:  # pytest would report it, and carry on

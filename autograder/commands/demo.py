@@ -30,7 +30,7 @@ def demo(origin: Path, folder: Path, say: Callable[[str], None]) -> None:
     for name in names:
         say("\n".join(release(course, name)))
         with gradebook(course) as db:
-            master = current_master(course, db, name)
+            master, _ = current_master(course, db, name)
         for student, files in simulate(master, course.settings.due(name)):
             write_folder(course.path("submitted", name, student), files)
         say(f"Grading a simulated class of {len(course.submitters(name))}.")
@@ -69,8 +69,9 @@ def _copy(origin: Path, folder: Path) -> Course:
             write_file(folder / name, (source.home / name).read_bytes())
     with (folder / NBGRADER_FILE).open("a") as config:  # never the real gradebook or folders
         config.write(
-            "\n# The demo keeps to its own folder.\nc = get_config()\n"
-            f"c.CourseDirectory.root = {str(folder)!r}\nc.CourseDirectory.db_url = 'sqlite:///gradebook.db'\n"
+            "\n# The demo keeps to its own folder.\nimport os\n\nc = get_config()\n"
+            "c.CourseDirectory.root = os.path.dirname(__file__)\n"
+            "c.CourseDirectory.db_url = 'sqlite:///gradebook.db'\n"
         )
     course = open_course(folder)
     steps = ("source", "release", "solution", "submitted", "autograded", "feedback")

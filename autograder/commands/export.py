@@ -9,6 +9,7 @@ from autograder.course.database import Database, gradebook
 from autograder.course.deadlines import penalty_rule
 from autograder.course.folder import Course
 from autograder.course.standings import AWAITING, GRADED, MISSING, Standing, questions, standings
+from autograder.lms.formulas import as_text
 
 TOTALS = "student,name,assignment,status,score,max_score,raw_score,late_penalty,submitted,due"
 QUESTIONS = "student,name,assignment,notebook,question,status,score,max_score"
@@ -93,7 +94,5 @@ def _questions(db: Database, assignment: str, found: Sequence[Standing]) -> Iter
 
 def _cell(value: str | float | None) -> str:
     if isinstance(value, str):
-        text = " ".join(value.splitlines())
-        # A spreadsheet would run it as a formula.
-        return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+        return as_text(" ".join(value.splitlines()))
     return "" if value is None else f"{value:.6f}".rstrip("0").rstrip(".")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from filelock import Timeout
 from msgspec.structs import replace
 
+from autograder.commands.versions import blank, version
 from autograder.course import marks
 from autograder.course.database import Database, change, gradebook, lock
 from autograder.course.files import TIMESTAMP, read_submission, read_timestamp, write_folder
@@ -28,7 +29,7 @@ from autograder.sandbox.host import require_confinement
 if TYPE_CHECKING:
     from autograder.judge.cluster import Cluster
 
-GIVE_UP = 3  # failures of our own in a row, after which the fault is the machine's
+GIVE_UP = 3  # failures of our own in a row, after which we suspect the machine
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,9 @@ def grade(
     with _alone(course, say), gradebook(course) as stored_db, contextlib.ExitStack() as stack:
         db = stack.enter_context(_copy(stored_db)) if options.dry_run else stored_db
         before = marks.read_scores(db, name)
-        master = current_master(course, db, name)
+        master, source = current_master(course, db, name)
         with change(db, "the assignment's questions changed"):
-            register(db, course, master)
+            register(db, course, master, source)
         assignment = for_judge(course, master, confined=not options.unconfined)
         known = marks.read_stored(db, name)
         basis = digest(replace(assignment, private=(), confined=True), environment(master))
@@ -101,11 +102,9 @@ def grade(
                     else:
                         _store(course, db, assignment, ticket, reply, options.dry_run)
                         graded.append(ticket.student)
-                    if failures >= GIVE_UP:
-                        raise UserError(
-                            f"Grading keeps failing on this machine: {reply.result.reason}\n"
-                            "Finished work is kept. Run `autograder doctor`, then grade again."
-                        )
+                    if failures == GIVE_UP:
+                        _require_health(judges, assignment)
+                        failures = 0
                     progress(len(graded) + skipped, len(students))
         chosen = set(students)
         results = marks.read_results(db, name, options.student)
@@ -166,6 +165,16 @@ def _judges(
             "--scheduler needs Dask. Install autograder with its `dask` extra."
         ) from None
     return Cluster(assignment, options.scheduler, say)
+
+
+def _require_health(judges: "Pool | Cluster", assignment: Assignment) -> None:
+    """No submission may end a batch, so ask the judges about one that cannot be to blame."""
+    [(_, reply)] = judges.run([(None, Submission(version(assignment.master, blank)))])
+    if reply.retry:
+        raise UserError(
+            f"Grading keeps failing: {reply.result.reason}\n"
+            "Finished work is kept. Put that right (try `autograder doctor`), then grade again."
+        )
 
 
 def _store(

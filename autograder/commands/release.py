@@ -26,7 +26,7 @@ TELLING = 25  # characters; a shorter line can be anywhere by chance
 def release(course: Course, name: str) -> list[str]:
     """Returns what to tell the instructor. If it raises, nothing has changed."""
     with lock(course, "grade"), gradebook(course) as db:
-        master = current_master(course, db, name)
+        master, source = current_master(course, db, name)
         assignment = for_judge(course, master, confined=not obstacle())
         # A course written for stock nbgrader may repeat a solution's line on purpose.
         repeats = list(_repeated_lines(master))
@@ -41,7 +41,7 @@ def release(course: Course, name: str) -> list[str]:
         write_folder(course.path("solution", name), solutions)
         write_folder(course.path("release", name), students)
         with change(db, "the assignment's questions changed"):
-            register(db, course, master)
+            register(db, course, master, source)
         standings(course, db, name)  # which stores the due date
     cells = _cells(master)
     total, automatic = (

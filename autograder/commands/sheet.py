@@ -21,6 +21,7 @@ from autograder.course.files import write_file
 from autograder.course.folder import Course
 from autograder.course.standings import CHANGED, UNGRADED
 from autograder.errors import UserError
+from autograder.lms.formulas import as_text, as_typed
 from autograder.lms.table import read_table
 from autograder.pages.markup import shorten
 from autograder.pages.render import number
@@ -40,7 +41,6 @@ COLUMNS = [
 ]
 MAX_ANSWER = 30_000  # a spreadsheet's cell holds 32,767 characters
 MAX_PROBLEMS = 20
-FORMULA = r"(?=\s*[=+@-])"  # a spreadsheet would run such a cell, unless an apostrophe comes first
 
 
 class State(Record, frozen=True):
@@ -202,7 +202,7 @@ def _line(key: str, master: Master, work: Work, question: Question, students: in
 
 def _write(lines: Sequence[Sequence[str]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([re.sub(f"^{FORMULA}", "'", c) for c in line] for line in lines)
+    csv.writer(text).writerows(map(as_text, line) for line in lines)
     return text.getvalue().encode("utf-8-sig", "replace")  # Excel needs the mark to read UTF-8
 
 
@@ -219,7 +219,7 @@ def _read(path: Path) -> Iterator[tuple[int, str, str, str]]:
         raise UserError(f"{path} has two columns headed {twice[0]}. Rename or delete one.")
     for row in table.rows:
         key, mark, comment = (row[headings.index(name)] for name in needed)
-        yield row.line, key.lower(), mark, re.sub(f"^'{FORMULA}", "", comment)
+        yield row.line, key.lower(), mark, as_typed(comment)
 
 
 def _entries(path: Path, known: dict[str, Row], master: Master) -> dict[str, Entry]:

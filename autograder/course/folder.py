@@ -65,7 +65,19 @@ class Course:
             "Execute", "timeout", self.option("ExecutePreprocessor", "timeout", 30)
         )
         cell = float(timeout) if timeout and timeout > 0 else NO_TIMEOUT
-        return Limits(cell_seconds=cell, notebook_seconds=max(Limits().notebook_seconds, 20 * cell))
+        whole = max(Limits().notebook_seconds, 20 * cell)
+        given = {"cell_seconds": cell, "notebook_seconds": whole}
+        given |= self.option("Autograder", "limits", {})
+        limits: Limits = settings.convert(
+            self.home / NBGRADER_FILE, given, Limits, "Autograder.limits"
+        )
+        return limits
+
+    @property
+    def readable(self) -> list[str]:
+        """Folders of shared data, outside the assignment, that submissions may read."""
+        folders = self.option("Autograder", "readable", self.settings.readable)
+        return [str((self.home / Path(folder).expanduser()).resolve()) for folder in folders]
 
     @property
     def ignored(self) -> list[str]:

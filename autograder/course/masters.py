@@ -15,6 +15,7 @@ from autograder.records import Assignment, Master, Notebook, digest
 def source_key(course: Course, name: str) -> str:
     """Changes whenever the source, or anything that nbgrader adds to it, does."""
     extras = [
+        Path(__file__).parent / "nbgrader" / "prepare.py",
         course.home / NBGRADER_FILE,
         course.root / "autotests.yml",
         *(
@@ -34,17 +35,16 @@ def registered_master(db: Database, name: str) -> Master | None:
     return msgspec.json.decode(row[0], type=Master) if row else None
 
 
-def current_master(course: Course, db: Database, name: str) -> Master:
-    """The source as it is now. nbgrader is loaded only if it has changed."""
-    before = registered_master(db, name)
+def current_master(course: Course, db: Database, name: str) -> tuple[Master, str]:
+    """The source as it is now, and its key. nbgrader is loaded only if it has changed."""
+    before, key = registered_master(db, name), source_key(course, name)
     row = db.execute("SELECT key FROM autograder_master WHERE assignment = ?", [name]).fetchone()
-    if before and row[0] == source_key(course, name):
-        return before
+    if before and row[0] == key:
+        return before, key
     master = read_master(course, name)
     known = {notebook.name: notebook for notebook in before.notebooks} if before else {}
-    return replace(
-        master, notebooks=tuple(_remember(new, known.get(new.name)) for new in master.notebooks)
-    )
+    notebooks = tuple(_remember(new, known.get(new.name)) for new in master.notebooks)
+    return replace(master, notebooks=notebooks), key
 
 
 def read_master(course: Course, name: str) -> Master:
@@ -77,4 +77,5 @@ def for_judge(course: Course, master: Master, confined: bool) -> Assignment:
         tuple(course.option("Autograde", "exclude_overwriting", {}).get(master.name, [])),
         confined,
         tuple(str(path.resolve()) for path in private),
+        tuple(course.readable),
     )

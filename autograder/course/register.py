@@ -7,7 +7,6 @@ import msgspec
 
 from autograder.course.database import Database, new_id
 from autograder.course.folder import Course
-from autograder.course.masters import source_key
 from autograder.records import Master, Notebook
 
 # nbgrader's kinds of cell row: the table for each, and the roles that have one.
@@ -25,8 +24,8 @@ _CELLS = """
 _NEW_ID = "lower(hex(randomblob(16)))"
 
 
-def register(db: Database, course: Course, master: Master) -> None:
-    """Call inside `change`."""
+def register(db: Database, course: Course, master: Master, source: str) -> None:
+    """Call inside `change`. `source` is the `source_key` from before the master was read."""
     course_id = course.id or "default_course"
     db.execute("INSERT OR IGNORE INTO course (id) VALUES (?)", [course_id])
     assignment = upsert(db, "assignment", {"name": master.name}, {"course_id": course_id})
@@ -46,7 +45,7 @@ def register(db: Database, course: Course, master: Master) -> None:
     _unpark(db, master.name)
     db.execute(
         "REPLACE INTO autograder_master VALUES (?, ?, ?)",
-        [master.name, source_key(course, master.name), msgspec.json.encode(master).decode()],
+        [master.name, source, msgspec.json.encode(master).decode()],
     )
 
 

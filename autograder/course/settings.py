@@ -35,6 +35,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     assignments: dict[str, Schedule] = {}
     late: LatePolicy = LatePolicy()
     limits: Limits = Limits()
+    readable: list[str] = []
     exchange: str = "exchange"
 
     @property
@@ -62,10 +63,10 @@ def read_settings(path: Path) -> Settings:
         values = msgspec.to_builtins(values, enc_hook=str)
         if isinstance(values.get("assignments"), dict):  # msgspec's errors omit dictionary keys
             for name, schedule in values["assignments"].items():
-                _convert(path, schedule, Schedule, f"assignments[{name!r}]")
+                convert(path, schedule, Schedule, f"assignments[{name!r}]")
     except TypeError as error:
         raise UserError(f"{path}: {error}") from None
-    settings: Settings = _convert(path, values, Settings, "")
+    settings: Settings = convert(path, values, Settings, "")
     try:
         _ = settings.zone
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
@@ -101,7 +102,7 @@ def _run(path: Path) -> dict[str, Any]:
         raise script_error(path, error) from None
 
 
-def _convert(path: Path, value: object, kind: type[Record], prefix: str) -> Any:
+def convert(path: Path, value: object, kind: type[Record], prefix: str) -> Any:
     try:
         return msgspec.convert(value, kind)
     except msgspec.ValidationError as error:

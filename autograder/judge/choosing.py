@@ -97,26 +97,25 @@ def _likeness(notebook: Notebook, cells: list[Written]) -> float:
     """From 0 for another assignment to 1. Ids prove little: courses reuse `q1` and `setup`."""
     sent = set().union(*(texts.lines(cell.text) for cell in cells))
 
-    def share(roles: tuple[str, ...]) -> float:
+    def share(roles: tuple[str, ...], otherwise: float) -> float:
         found = total = 0
         for cell in notebook.cells:
             if cell.role in roles:
                 versions = [texts.lines(text) for text in (cell.released, *cell.earlier)]
                 best = max(versions, key=lambda version: len(version & sent) / (len(version) or 1))
                 found, total = found + len(best & sent), total + len(best)
-        return found / total if total else 0
+        return found / total if total else otherwise
 
-    exercises = share(("answer", "manual", "task", "test", "check"))
-    prose = share(("free", "locked"))
-    if exercises >= 0.5 or prose >= 0.8:
-        return (exercises + prose) / 2
     ours = {cell.grade_id for cell in notebook.cells if cell.graded or cell.role == "answer"}
     theirs = {cell.grade_id for cell in cells} - {""}
+    prose = share(("free", "locked"), bool(ours & theirs))
+    exercises = share(("answer", "manual", "task", "test", "check"), prose)
+    if exercises >= 0.5:
+        return exercises
+    if len(theirs - {cell.grade_id for cell in notebook.cells}) > len(theirs & ours):
+        return 0
     defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
     asked = set().union(*map(texts.asks_for, notebook.cells))
-    known = {cell.grade_id for cell in notebook.cells}
-    if len(theirs - known) > len(theirs & ours):
-        return 0
-    if asked & defined or (theirs & ours and max(exercises, prose) >= 0.5 and not asked):
-        return max((exercises + prose) / 2, 0.01)
+    if asked & defined or prose >= 0.8 or (theirs & ours and prose >= 0.5 and not asked):
+        return max(exercises, 0.01)
     return 0

@@ -2,19 +2,25 @@
 
 import asyncio
 import contextlib
+import queue
+import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from itertools import islice
 from typing import Any, Self
 
 import msgspec
-from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.client import ClosedClientError
 
 from autograder.errors import UserError
 from autograder.judge.environment import environment
 from autograder.judge.pool import Job, Pool, Tag
 from autograder.records import Assignment, Graded, Result
 from autograder.sandbox.host import obstacle
+
+RECOUNT_SECONDS = 5  # between looks at which workers there are
 
 
 class Judges(WorkerPlugin):
@@ -63,6 +69,14 @@ def _judge(name: str, job: bytes) -> bytes:
     return msgspec.msgpack.encode(graded)
 
 
+def _graded(future: Any) -> Graded:
+    try:
+        return msgspec.msgpack.decode(future.result(), type=Graded)
+    except KilledWorker:
+        reason = "Several workers died while they had this submission."
+        return Graded(Result("grader error", reason=reason), retry=True)
+
+
 def _refusal(name: str, dask_worker: Any) -> str:
     return str(getattr(dask_worker.plugins.get(name), "refusal", ""))
 
@@ -70,7 +84,7 @@ def _refusal(name: str, dask_worker: Any) -> str:
 class Cluster:
     def __init__(self, assignment: Assignment, address: str, say: Callable[[str], None]) -> None:
         self.judges, self.say = Judges(assignment), say
-        self.refused: set[str] = set()
+        self.said: set[str] = set()
         try:
             self.client: Any = Client(address, set_as_default=False, timeout=15)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -80,54 +94,51 @@ class Cluster:
             ) from None
 
     def run(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Graded]]:
+        name, waiting, running = self.judges.name, iter(jobs), dict[Any, Tag]()
+        finished: queue.Queue[Any] = queue.Queue()
+        try:
+            ahead, checked = self._capacity(first=True), time.monotonic()
+            while True:
+                for tag, job in islice(waiting, max(0, ahead - len(running))):
+                    message = msgspec.msgpack.encode(job)
+                    future = self.client.submit(
+                        _judge, name, message, pure=False, resources={name: 1}
+                    )
+                    running[future] = tag
+                    future.add_done_callback(finished.put)
+                if not running:
+                    return
+                with contextlib.suppress(queue.Empty):
+                    future = finished.get(timeout=RECOUNT_SECONDS)
+                    yield running.pop(future), _graded(future)
+                if time.monotonic() - checked > RECOUNT_SECONDS:
+                    ahead, checked = self._capacity(), time.monotonic()
+        except (OSError, CancelledError, ClosedClientError) as error:
+            raise UserError(
+                f"Lost the Dask scheduler ({error}). Finished work is kept: run this again."
+            ) from None
+
+    def _capacity(self, first: bool = False) -> int:
+        """How many jobs to keep on the cluster. Reports refused workers, and the lack of any."""
+        refusals = self.client.run(_refusal, self.judges.name, on_error="ignore")
+        news = [f"Refused the worker {worker}: {why}." for worker, why in refusals.items() if why]
+        if all(refusals.values()) and not (first and refusals):
+            news.append("Waiting for a suitable worker to join the cluster.")
+        for text in news:
+            if text not in self.said:
+                self.said.add(text)
+                self.say(text)
+        if first and refusals and all(refusals.values()):
+            raise UserError("Every worker was refused. Give them this environment, on Linux.")
+        return max(4, 2 * int(sum(self.client.nthreads().values())))
+
+    def __enter__(self) -> Self:
         try:
             self.client.register_plugin(self.judges)
         except ImportError as error:
             raise UserError(
                 f"Install autograder on the scheduler and each worker: {error}"
             ) from None
-        name, waiting, tags = self.judges.name, iter(jobs), dict[str, Tag]()
-        running: Any = as_completed(loop=self.client.loop)
-        ahead, finished = self._capacity(), 0
-        while True:
-            while len(tags) < ahead and (pair := next(waiting, None)):
-                job = msgspec.msgpack.encode(pair[1])
-                future = self.client.submit(_judge, name, job, pure=False, resources={name: 1})
-                tags[future.key] = pair[0]
-                running.add(future)
-            if not tags:
-                return
-            future = next(running)
-            try:
-                graded = msgspec.msgpack.decode(future.result(), type=Graded)
-            except KilledWorker:
-                reason = "Several workers died while they had this submission."
-                graded = Graded(Result("grader error", reason=reason), retry=True)
-            except (OSError, CancelledError) as error:
-                raise UserError(
-                    f"Lost the Dask scheduler ({error}). Finished work is kept: run this again."
-                ) from None
-            yield tags.pop(future.key), graded
-            finished += 1
-            if finished % ahead == 0:
-                ahead = self._capacity()
-
-    def _capacity(self) -> int:
-        """How many jobs to keep on the cluster. Reports the workers that were refused."""
-        refusals = self.client.run(_refusal, self.judges.name, on_error="ignore")
-        for worker, why in refusals.items():
-            if why and worker not in self.refused:
-                self.refused.add(worker)
-                self.say(f"Refused the worker {worker}: {why}.")
-        if not refusals:
-            self.say("Waiting for a worker to join the cluster.")
-        elif all(refusals.values()):
-            raise UserError(
-                "Every worker was refused. Start workers with this environment, on Linux."
-            )
-        return max(4, 2 * int(sum(self.client.nthreads().values())))
-
-    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: Any) -> None:

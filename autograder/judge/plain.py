@@ -31,8 +31,7 @@ def mark_test(
         score = _score(cell, report, reference)
     if score < cell.points and not (report and report.error == "NotImplementedError"):
         solved = reference()
-        # A source whose answers are stubs proves nothing about its tests.
-        if solved is None or solved.error not in ("", "NotImplementedError"):
+        if solved is None or solved.error:
             why = f"{solved.error}: {solved.message}" if solved else "it reached a limit"
             raise BrokenCheck(f"fails on the reference solution too ({why})")
     error = (

@@ -34,6 +34,10 @@ class Reference:
     def report(self, notebook: Notebook, cell: Cell) -> Report | None:
         """How a plain test cell went; None if it reached a limit."""
         run, position = self._run(notebook), notebook.cells.index(cell)
+        # A source whose answers are stubs proves nothing about its tests.
+        earlier = [it for place, it in run.reports.items() if place <= position]
+        if any(report.error == "NotImplementedError" for report in earlier):
+            return Report([], cut=False)
         stopped = any(step.trouble for step in run.plan.steps if step.position == position)
         return None if stopped else run.reports.get(position)
 

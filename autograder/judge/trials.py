@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import time
 from typing import Any
 
 from autograder.checks.failure import Failure
@@ -10,6 +11,7 @@ from autograder.sandbox.process import Process, Session, trusted
 from autograder.sandbox.warden import Stopped
 
 AFTER_A_HANG = 20  # later calls get this fraction of the time, so that a hang costs one timeout
+QUICK = 0.002  # seconds; a call that is over so soon cannot have filled the scratch folder
 MAX_REMEMBERED = 64 * 2**20
 NUMBERED = re.compile(rb'"handle":\[\d')
 
@@ -43,9 +45,10 @@ class Trial:
                     warden.allow(seconds)
                     self.process.ask(run_request(self.code))
             warden.allow(min(seconds, (self.until - warden.spent) / 4))
+            began = time.monotonic()
             self.process.send(request)
             message = self.process.receive()
-            if request["op"] == "call" and (cause := warden.scratch.excess(warden.limits)):
+            if time.monotonic() - began > QUICK and (cause := warden.scratch.excess(warden.limits)):
                 raise Stopped(cause)
         except Stopped as stop:
             self.stops.append(stop.cause)

@@ -48,8 +48,7 @@ def serve(connection: Connection) -> None:
     with contextlib.ExitStack() as stack:
         servers = {}
         for name in {notebook.kernel for notebook in assignment.master.notebooks}:
-            options = assignment.limits, assignment.confined, assignment.private
-            servers[name] = ForkServer(find_kernel(name), imports(assignment, name), *options)
+            servers[name] = ForkServer(find_kernel(name), imports(assignment, name), assignment)
             stack.callback(servers[name].close)
         # Imported only now, so that the servers load their libraries meanwhile.
         from autograder.judge.judge import Judge
@@ -95,6 +94,7 @@ def _die_with(connection: Connection) -> None:
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     connection = Connection(os.dup(sys.stdin.fileno()))
+    sys.stdin = open(os.devnull)  # noqa: SIM115  (a check that asks for input must not get a job)
     threading.Thread(target=_die_with, args=[connection], daemon=True).start()
     try:
         serve(connection)

@@ -61,13 +61,13 @@ def own_shared_memory(folder: str) -> bool:
     return True
 
 
-def libraries(private: Sequence[str]) -> list[str]:
+def libraries(further: Sequence[str], private: Sequence[str]) -> list[str]:
     """What a submission may read: the system's programs, the interpreter and its libraries.
 
     Never a whole entry of `sys.path` elsewhere, because an editable install puts the course there.
     """
     prefixes = {sys.prefix, sys.base_prefix}
-    paths = SYSTEM.split()
+    paths = [*SYSTEM.split(), *further]
     paths += [f"{prefix}/{part}" for prefix in prefixes for part in ("bin", "lib", "lib64")]
     paths += [f"{sys.prefix}/pyvenv.cfg", f"{sys.prefix}/share/proj", sys.executable]
     paths += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from autograder.records import Limits
+from autograder.records import Assignment, Limits
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.host import abi_cap
 from autograder.sandbox.kernels import Kernel
@@ -98,15 +98,8 @@ def _ready(reply: dict[str, Any]) -> dict[str, Any]:
 class ForkServer:
     """Starts at once, and imports its libraries while the judge does other things."""
 
-    def __init__(
-        self,
-        kernel: Kernel,
-        imports: Sequence[str],
-        limits: Limits,
-        confined: bool,
-        private: Sequence[str],
-    ) -> None:
-        self.limits, self.confined = limits, confined
+    def __init__(self, kernel: Kernel, imports: Sequence[str], assignment: Assignment) -> None:
+        self.limits, self.confined = limits, confined = assignment.limits, assignment.confined
         self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
         self.shared = self.home / "shm"
         self.shared.mkdir()
@@ -139,7 +132,8 @@ class ForkServer:
                     "shared": str(self.shared),
                     "imports": list(imports),
                     "confined": confined,
-                    "private": [*private, str(self.home)],
+                    "private": [*assignment.private, str(self.home)],
+                    "readable": assignment.readable,
                     "memory_mb": limits.memory_mb,
                     "disk_mb": limits.disk_mb,
                     "cpu_seconds": math.ceil(4 * limits.notebook_seconds + 4 * limits.call_seconds),

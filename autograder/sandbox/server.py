@@ -37,6 +37,7 @@ class Server:
         self.channel = channel
         self.pid = os.getpid()
         self.groups: set[int] = set()  # of the children that must not outlive this process
+        self.copies: set[int] = set()  # the other children
         self.home: str | None = None  # the judge's temporary folder; only the server removes it
         self.settings: dict[str, Any] = {}
         self.readable: list[str] = []
@@ -73,7 +74,7 @@ class Server:
                     self.writable.append(request["shared"])
             self._load(request["imports"])
             if request["confined"]:
-                self.readable = confine.libraries(request["private"])
+                self.readable = confine.libraries(request["readable"], request["private"])
         except Exception as error:
             return pack({"failed": f"{type(error).__name__}: {error}"})
         gc.collect()
@@ -109,16 +110,20 @@ class Server:
 
     def fork(self, request: dict[str, Any]) -> bytes | None:
         """The child answers on the new channel, once it has become what `request` names."""
+        for copy in list(self.copies):  # those that have ended must not pile up
+            with contextlib.suppress(ChildProcessError):
+                if not os.waitpid(copy, os.WNOHANG)[0]:
+                    continue
+            self.copies.remove(copy)
         state = random.getstate()  # Python reseeds a child
         pid = _fork()
         if pid:
             for descriptor in self.descriptors:
                 os.close(descriptor)
-            if request["become"] == "submission":
-                self.groups.add(pid)
+            (self.groups if request["become"] == "submission" else self.copies).add(pid)
             return pack({"pid": pid})
         random.setstate(state)
-        self.pid, self.groups, self.home = os.getpid(), set(), None
+        self.pid, self.groups, self.copies, self.home = os.getpid(), set(), set(), None
         self.channel.end.close()
         os.set_inheritable(self.descriptors[0], False)
         self.channel = Channel(socket.socket(fileno=self.descriptors[0]))

@@ -19,6 +19,7 @@ from autograder.sandbox.scratch import Scratch
 
 TICK = 0.2
 LEAST_CHARGE = 0.1  # share of waiting time that counts even on the busiest machine
+ZOMBIE = 0.05  # of a process: one that has ended, but was not waited for, still takes a process id
 RECEIVE, RESPOND, CONTINUE = 0xC0502100, 0xC0182101, 1  # linux/seccomp.h
 NOTICE, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 CLONE_NAMESPACES = 0x7E020000
@@ -92,12 +93,14 @@ class Warden:
 
     def extra_tasks(self) -> int:
         """Threads and processes that the submission has started, and that still run."""
-        count = 0
+        count = 0.0
         for process in self.members():
-            with contextlib.suppress(psutil.Error):
-                if process.status() != psutil.STATUS_ZOMBIE:
+            with contextlib.suppress(psutil.Error), process.oneshot():
+                if process.status() == psutil.STATUS_ZOMBIE:
+                    count += ZOMBIE
+                else:
                     count += process.num_threads() - (process.pid in self.ours)
-        return count
+        return int(count)
 
     def spare_only(self, spared: Collection[int]) -> None:
         """Kill the submission's other processes. None can start while the judge is not waiting."""
@@ -110,7 +113,7 @@ class Warden:
     def _inspect(self) -> None:
         waited, self._waited = self._waited, 0.0
         self._ticks += 1
-        cpu, resident, runnable, tasks = 0.0, [], False, 0
+        cpu, resident, runnable = 0.0, [], False
         members = self.members()
         for process in members:
             with contextlib.suppress(psutil.Error), process.oneshot():
@@ -119,15 +122,14 @@ class Warden:
                 self._cpu[process.pid] = total
                 resident.append(process.memory_info().rss)
                 runnable = runnable or any(_runnable(process))
-                if process.status() != psutil.STATUS_ZOMBIE:
-                    tasks += process.num_threads() - (process.pid in self.ours)
         # Time spent queueing for a core is the machine's, not the student's. Sleep is theirs.
         self.spent += min(waited, max(cpu, LEAST_CHARGE * waited)) if runnable else waited
-        if tasks > self.limits.processes:
+        if self.listener is None and self.extra_tasks() > self.limits.processes:
             raise Stopped("processes")
         # Each process has its own rlimit. This holds their sum, with shared pages counted once.
-        most = 2 * self.limits.memory_mb * 2**20 + min(filter(None, resident), default=0)
-        grown = sum(resident) - len(resident) * min(filter(None, resident), default=0)
+        libraries = min(filter(None, resident), default=0)
+        most = 2 * self.limits.memory_mb * 2**20 + libraries
+        grown = sum(resident) - len(resident) * libraries  # cheap, but blind to copied pages
         suspect = grown > most / 2 or (sum(resident) > most and self._ticks % 5 == 0)
         if suspect and sum(map(_own_memory, members)) > most:
             raise Stopped("memory")

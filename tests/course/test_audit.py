@@ -1,4 +1,4 @@
-"""`autograder audit` tries 20 seeds. Two keep this quick, and it tries every mutant all the same."""
+"""`autograder audit` tries 20 seeds. Two keep this quick, and every mutant is still tried."""
 
 import pytest
 from harness import ROOT

@@ -152,3 +152,15 @@ def test_a_host_that_cannot_confine_refuses_to_grade(course, tmp_path):
     autograder(course, "grade", "lab", "--unconfined", **host)
     assert_all_right(course)
     assert "Open the class report" in autograder(tmp_path, "demo", **host)
+
+
+def test_submissions_that_kill_their_judge_do_not_end_the_batch(tmp_path):
+    fragile = "%%check total\ndef test(student):\n    assert student.total(np.ones(2)) or die()\n"
+    fragile += "def die():\n    __import__('os')._exit(1)"
+    lab = Lab(make_course(tmp_path, [*CELLS[:8], check("check_total", 2, fragile)], {}))
+    for student in "abc":
+        lab.submit(student, lab.notebook(total="def total(x):\n    return 0"))
+    lab.submit("d", lab.notebook())
+    autograder(tmp_path, "grade", "lab", "--jobs=1")
+    found = [(row["status"], row["score"]) for row in exported(tmp_path).values()]
+    assert found == [("grader error", "")] * 3 + [("graded", "6")]

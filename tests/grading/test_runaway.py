@@ -66,6 +66,10 @@ STOPPED = {
         "for _ in range(40):\n    threading.Thread(target=time.sleep, args=[10]).start()",
         "processes",
     ),
+    "zombies": (
+        "for _ in range(300):\n    os.posix_spawn('/bin/true', ['true'], {})",
+        "processes|seconds",
+    ),
     "os._exit": ("os._exit(0)", "crashed"),
     "segfault": ("ctypes.string_at(0)", "crashed"),
     "kills its group": ("os.kill(0, signal.SIGKILL)", "crashed"),

@@ -203,3 +203,20 @@ def test_another_language_is_refused(tmp_path):
     save(course / "source/lab/lab.ipynb", document)
     save(course / "submitted/ada/lab/lab.ipynb", document)
     assert "Python notebooks only" in autograder(course, "grade", "lab", status=1)
+
+
+def test_shared_data_is_readable_once_it_is_named(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/value").write_text("7")
+    reading = f"x = open({str(tmp_path / 'data/value')!r}).read()"
+    cells = [answer("x", reading), check("t", 1, "assert x == '7'")]
+    config = "c.Autograder.readable = ['../data']\nc.Autograder.limits = {'figures': 5}"
+    with Lab(make_course(tmp_path / "course", cells, config=config)).judging() as lab:
+        assert scores(lab.grade(lab.notebook())) == {"t": 1}
+        assert (lab.course.limits.figures, lab.course.limits.cell_seconds) == (5, 30)
+
+
+def test_a_source_without_solutions_still_grades(tmp_path):
+    cells = [answer("x", "raise NotImplementedError()"), check("t", 1, "assert x == 1")]
+    with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
+        assert [scores(lab.grade(lab.notebook(x=f"x = {n}")))["t"] for n in (1, 2)] == [1, 0]

@@ -25,7 +25,7 @@ def registered(tmp_path_factory):
         (home / "source" / name / "helper.py").write_text("")
     course = open_course(home)
     with gradebook(course) as db, change(db, "released"):
-        register(db, course, MASTER)
+        register(db, course, MASTER, "")
     return home
 
 

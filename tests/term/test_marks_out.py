@@ -51,7 +51,7 @@ def test_each_status_is_told_apart_and_only_graded_work_has_a_score(room):
 def test_marks_from_before_a_change_of_the_source_are_not_exported(room):
     hand_in(room, "2021-03-01-10-00-00")
     with gradebook(room.course) as db, change(db, "released"):
-        register(db, room.course, Master(LAB, (Notebook("lab2", CELLS[:1]),)))
+        register(db, room.course, Master(LAB, (Notebook("lab2", CELLS[:1]),)), "")
     assert room.export("status", "score") == {"aquill": "changed since grading"}
 
 

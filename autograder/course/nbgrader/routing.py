@@ -10,7 +10,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nbgrader.converters import Autograde, GenerateAssignment, GenerateFeedback, NbGraderException
+from nbgrader.converters import (
+    Autograde,
+    GenerateAssignment,
+    GenerateFeedback,
+    GenerateSolution,
+    NbGraderException,
+)
 
 
 def route(home: Path) -> None:
@@ -31,4 +37,4 @@ def route(home: Path) -> None:
 
     Autograde.start = lambda self: run(self, "grade", *chosen(self), *["--force"] * self.force)
     GenerateFeedback.start = lambda self: run(self, "feedback", *chosen(self))
-    GenerateAssignment.start = lambda self: run(self, "release")
+    GenerateAssignment.start = GenerateSolution.start = lambda self: run(self, "release")
