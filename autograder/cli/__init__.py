@@ -11,6 +11,8 @@ from autograder.errors import UserError
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe may not take every student's name
         sys.stdout.reconfigure(errors="replace")
+    # An optional IRI checker, which notebooks do not need, is half the cost of nbgrader's import.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="autograder")
     except UserError as error:

@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Any, Self
 
 import msgspec
-from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed import Client, KilledWorker, Status, WorkerPlugin, get_worker
 from distributed.client import ClosedClientError
 
 from autograder.errors import UserError
@@ -40,6 +40,10 @@ class Judges(WorkerPlugin):
             self.pool = Pool(assignment, worker.state.nthreads)
             # Jobs ask for this resource, so they never reach a worker that was refused.
             await worker.set_resources(**{self.name: worker.state.nthreads})
+            # The scheduler looks again at jobs that found no worker only when a worker resumes.
+            if worker.status == Status.running:
+                worker.status = Status.paused
+                worker.status = Status.running
 
     def teardown(self, worker: Any) -> None:
         if self.pool:

@@ -6,8 +6,10 @@ is then cut off. Drawing is most of the cost of grading a typical notebook.
 
 import base64
 import contextlib
+import copy
 import functools
-import io
+import struct
+import types
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -36,7 +38,6 @@ def _draw_once(figure: Any) -> str | None:
     """A PNG in base64, or None if the figure reaches beyond the margin."""
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
-    from PIL import Image
 
     engine = figure.get_layout_engine()
     if engine is not None:
@@ -60,11 +61,21 @@ def _draw_once(figure: Any) -> str | None:
     left, top, right, bottom = columns[0] - pad, rows[0] - pad, columns[-1] + pad, rows[-1] + pad
     if min(left, top) < 0 or right >= ink.shape[1] or bottom >= ink.shape[0]:
         return None
-    picture = Image.fromarray(rgba[top : bottom + 1, left : right + 1])
-    file = io.BytesIO()
-    picture = picture.convert("RGB" if rgba[1, 1, 3] == 255 else "RGBA")
-    picture.save(file, "png", compress_level=1, compress_type=zlib.Z_RLE)
-    return base64.b64encode(file.getvalue()).decode()
+    return base64.b64encode(_png(rgba[top : bottom + 1, left : right + 1])).decode()
+
+
+def _png(rgba: Any) -> bytes:
+    """Unfiltered. Pillow tries five filters on each row, which doubles the time and, for plots,
+    saves no space."""
+    import numpy as np
+
+    height, width, _ = rgba.shape
+    rows = np.zeros((height, 1 + 4 * width), np.uint8)
+    rows[:, 1:] = rgba.reshape(height, -1)
+    header = struct.pack("!IIBBBBB", width, height, 8, 6, 0, 0, 0)
+    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.data, 1), b"IEND"]
+    framed = (struct.pack(f"!I{len(it)}sI", len(it) - 4, it, zlib.crc32(it)) for it in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 @functools.lru_cache(4)
@@ -94,15 +105,22 @@ def _remembered_ticks(figure: Any) -> Iterator[None]:
             vars(axis).pop("_update_ticks", None)
 
 
+def _copy_marker(state: dict[str, Any]) -> dict[str, Any]:
+    """Each tick deep-copies three markers, though only a user's transform ever changes in place."""
+    return copy.deepcopy(state) if state.get("_user_transform") else dict(state)
+
+
 def warm_up(shell: Any) -> None:
     """Load fonts and fill matplotlib's caches once, instead of in every submission."""
+    import matplotlib.markers
     import matplotlib.pyplot as plt
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     # After each cell, pyplot would also redraw every figure for a screen that is not there.
     FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
+    vars(matplotlib.markers)["copy"] = types.SimpleNamespace(deepcopy=_copy_marker, copy=copy.copy)
     draws: list[Any] = [plt.plot, plt.scatter, lambda *rows: plt.imshow(rows)]
-    for draw in draws:
+    for draw in draws * 3:  # Python specialises code that has run a few times
         draw([-20, 20], [0, 9])
         plt.title("title")
         shell.display_formatter.format(plt.gcf())

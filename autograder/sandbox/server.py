@@ -92,7 +92,8 @@ class Server:
         habitat.allow_colab_imports(self.shell)
         habitat.avoid_proc()
         for name in ["numpy.random", "multiprocessing", "autograder.checks.notebook", *imports]:
-            with contextlib.suppress(Exception):  # a cell that needs it will say so
+            # A cell that needs it will say what is wrong. Libraries look for `get_ipython`.
+            with contextlib.suppress(Exception), self.shell.builtin_trap:
                 importlib.import_module(name)
         if "matplotlib.pyplot" in sys.modules:
             rendering.warm_up(self.shell)

@@ -227,7 +227,9 @@ class Shell(InteractiveShell):
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """ipykernel's loop is always running. Ours runs for the cells that look for it."""
-        return bool(NEEDS_LOOP.search(raw_cell) or super().should_run_async(raw_cell, **options))
+        if "await" in raw_cell or "async " in raw_cell:
+            return bool(InteractiveShell.should_run_async(self, raw_cell, **options))
+        return bool(NEEDS_LOOP.search(raw_cell))
 
     def note_complaint(self) -> None:
         """Under nbgrader a test may fail by writing to stderr. Warnings and answers may not."""

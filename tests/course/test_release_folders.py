@@ -4,6 +4,7 @@ import json
 import shutil
 import sysconfig
 import venv
+from pathlib import Path
 
 import nbclient
 import nbformat
@@ -18,7 +19,7 @@ from autograder.course.masters import for_judge, read_master
 
 COURSE = open_course(ROOT)
 NAMES = COURSE.assignments()
-OURS_ONLY = ["nbgrader", "msgspec", "pandas", "typer", "rich", "nh3", "filelock", "xdist"]
+OURS_ONLY = ["autograder", "nbgrader", "msgspec", "pandas", "typer", "nh3", "filelock", "xdist"]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -36,8 +37,9 @@ def jupyter_path(tmp_path_factory):
     folder = tmp_path_factory.mktemp("student")
     venv.create(folder, symlinks=True)
     [packages] = folder.glob("lib/*/site-packages")
-    hide = f"import sys; sys.modules.update(dict.fromkeys({OURS_ONLY}))"
-    (packages / "public.pth").write_text(f"{sysconfig.get_path('purelib')}\n{hide}\n")
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not any(name in entry.name for name in OURS_ONLY):
+            (packages / entry.name).symlink_to(entry)
     argv = [str(folder / "bin/python"), "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     spec = {"argv": argv, "display_name": "student", "env": {"OMP_NUM_THREADS": "1"}}
     save(folder / "kernels/student/kernel.json", spec)

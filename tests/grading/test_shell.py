@@ -1,13 +1,17 @@
 """Students work in ipykernel, so our shell is held to what nbclient gets from one."""
 
+import base64
+import io
 import json
 import re
 
 import nbclient
 import nbformat
+import numpy as np
 import pytest
 from authoring import answer, cell, check, notebook
 from harness import Lab, make_course, needs_confinement, scores
+from PIL import Image, ImageOps
 
 CASES = {
     "value": "x = 3\nx + 1",
@@ -110,3 +114,31 @@ def test_work_that_needs_semaphores_is_flagged_where_they_cannot_be_private(tmp_
         assert scores(lab.grade(lab.notebook())) == {"test": 1}
         result = lab.grade(lab.notebook(size=pooled)).result
     assert (result.status, result.marks[0].score) == ("needs review", None)
+
+
+FIGURES = {
+    "plain": "plt.plot([1, 3, 2], 'v-')\nplt.title('Title')\nplt.ylabel('$y_1$')",
+    "constrained": "fig, axes = plt.subplots(1, 2, layout='constrained')\nfig.colorbar(axes[0].imshow([[1, 2]]))\naxes[1].semilogy([1, 100], '^')",
+    "legend outside": "plt.plot([1, 2], label='a long label, far outside')\nplt.legend(loc=(1.2, 0.5))",
+}
+
+
+@pytest.mark.parametrize("kind", FIGURES)
+def test_a_figure_looks_as_ipython_draws_it(tmp_path, kind):
+    code = f"import matplotlib.pyplot as plt\n{FIGURES[kind]}\nplt.show()"
+    stock = (
+        "%config InlineBackend.print_figure_kwargs = {'bbox_inches': 'tight', 'pad_inches': 0.1}"
+    )
+    cells = [answer("empty", "pass"), cell(code), cell(stock), cell(code)]
+    with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
+        ran = json.loads(lab.grade(lab.notebook()).notebooks["lab"])["cells"]
+
+    def ink(cell):
+        data = base64.b64decode(cell["outputs"][0]["data"]["image/png"])
+        picture = ImageOps.invert(Image.open(io.BytesIO(data)).convert("L"))
+        return picture.crop(picture.getbbox())
+
+    ours, theirs = ink(ran[1]), ink(ran[3])
+    assert ours.size == pytest.approx(theirs.size, abs=4)
+    small = [np.asarray(it.resize((30, 20)), float) for it in (ours, theirs)]
+    assert np.abs(small[0] - small[1]).mean() < 3
