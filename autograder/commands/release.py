@@ -79,6 +79,7 @@ def _leaks(assignment: Assignment) -> Iterator[str]:
         if b"\0" not in content[:1000]:
             text = content.decode(errors="replace")
             found = [line for line in secrets if line in text]
+            # A helper module may share one line with a solution by chance.
             if len(found) > name.endswith(".py") or "BEGIN SOLUTION" in text:
                 example = f" (`{found[0]}`)" if found else ""
                 yield f"{name} would give students hidden code{example}. Move it."

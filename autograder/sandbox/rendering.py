@@ -88,21 +88,38 @@ def _renderer(width: int, height: int, dpi: float) -> Any:
 
 @contextlib.contextmanager
 def _remembered_ticks(figure: Any) -> Iterator[None]:
-    """One drawing works out each axis's ticks several times over, from the same limits and size."""
+    """One drawing works out each axis's ticks, and lays out their labels, several times over."""
+    replaced: list[tuple[Any, str]] = []
 
-    def remembering(axis: Any) -> Callable[[], Any]:
-        update = functools.lru_cache(1)(lambda state: type(axis)._update_ticks(axis))
-        return lambda: update((*axis.get_view_interval(), *axis.axes.bbox.size))
+    def remember(owner: Any, name: str, state: Callable[[], object], then: Any = None) -> None:
+        known: dict[object, Any] = {}
 
-    flat = [axes for axes in figure.axes if axes.name == "rectilinear"]
-    axes = [axis for it in flat for axis in (it.xaxis, it.yaxis)]
-    for axis in axes:
-        axis._update_ticks = remembering(axis)
+        def method(*args: Any) -> Any:
+            if (key := state()) not in known:
+                known.clear()
+                known[key] = getattr(type(owner), name)(owner, *args)
+                if then:
+                    then(known[key])
+            return known[key]
+
+        setattr(owner, name, method)
+        replaced.append((owner, name))
+
+    def remember_labels(ticks: list[Any]) -> None:
+        for tick in ticks:
+            remember(tick.label1, "_get_layout", tick.label1.get_text)
+
+    def extent(axis: Any) -> object:
+        return (*axis.get_view_interval(), *axis.axes.bbox.size)
+
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis) if axes.name == "rectilinear" else ():
+            remember(axis, "_update_ticks", functools.partial(extent, axis), remember_labels)
     try:
         yield
     finally:
-        for axis in axes:
-            vars(axis).pop("_update_ticks", None)
+        for owner, name in replaced:
+            vars(owner).pop(name, None)
 
 
 def _copy_marker(state: dict[str, Any]) -> dict[str, Any]:

@@ -185,3 +185,12 @@ def test_a_bad_setting_is_named(tmp_path, line, named):
     with pytest.raises(UserError) as error:
         open_course(tmp_path)
     assert "course_config.py" in str(error.value) and named in str(error.value)
+
+
+@pytest.mark.parametrize(("step", "failing"), [("release", 3), ("solutions", 0)])
+def test_the_validate_button_agrees_with_the_checks(course, step, failing):
+    from nbgrader.validator import Validator
+
+    verdict = Validator().validate(str(course / step / "lab/lab.ipynb"))
+    assert set(verdict) <= {"failed"}
+    assert len(verdict.get("failed", [])) == failing
