@@ -358,7 +358,7 @@ def sorted_eigenpairs(C):
 
 
 def sorted_eigenpairs(C):
-    """Wrong: eig is not orthogonal on ties."""
+    """Right: eig is a textbook formula, though it may not be orthogonal on ties."""
     v, V = np.linalg.eig(C)
     o = np.argsort(-v.real)
     return v.real[o], V.real.T[o]

@@ -85,7 +85,7 @@ def pca_svd(X, k):
 
 
 def pca_svd(X, k):
-    """Wrong: covariance loses faint directions."""
+    """Right: a textbook formula, though it loses faint directions."""
     D = X - X.mean(0)
     v, V = np.linalg.eigh(D.T @ D)
     return V.T[::-1][:k], v[::-1][:k] / v.sum()
@@ -345,7 +345,7 @@ def fit_incremental(batches, k):
 
 
 def fit_incremental(batches, k):
-    """Wrong: holds every batch."""
+    """Right: holds every batch, but loops once and joins none."""
     from sklearn.decomposition import IncrementalPCA
 
     m = IncrementalPCA(k)

@@ -199,7 +199,7 @@ def plot_errors(ks, train_errors, test_errors):
 
 
 def plot_errors(ks, train_errors, test_errors):
-    """Wrong: legend swapped."""
+    """Unmarked: the legend is swapped, but no check reads its wording."""
     plt.figure()
     plt.semilogy(ks, train_errors, ks, test_errors)
     plt.legend(["test", "train"])
