@@ -81,14 +81,16 @@ def main_job(folder, options):
     size = options.size
     theirs, ours, seconds = side_by_side(folder, "figures", size, f"{size} with three figures")
 
-    halves = [course(folder / f"half{n}", "figures", size) for n in range(2)]
+    pair = options.pair_sample or size
+    halves = [course(folder / f"half{n}", "figures", pair) for n in range(2)]
     for n, half in enumerate(halves):  # a gradebook each, so that neither waits for the other
         for student in sorted(half.glob("submitted/*"))[n::2]:
             shutil.rmtree(student)
     began = time.perf_counter()
     runs = [start(half, "nbgrader autograde lab", **ONE_THREAD) for half in halves]
     assert [run.wait() for run in runs] == [0, 0]
-    row("The same", "two nbgrader processes", time.perf_counter() - began, seconds)
+    other = "two nbgrader processes" + f", scaled up from {pair}" * (pair != size)
+    row("The same", other, (time.perf_counter() - began) * size / pair, seconds)
 
     if options.otter:
         sample = list(workloads.make_otter(theirs, folder / "otter-tests"))[: options.otter_sample]
@@ -155,7 +157,9 @@ def own_course(folder, options):
     shutil.copytree(ROOT / "source", folder / "source")
     ours = open_course(folder)
     for name in ours.assignments():
-        timed(folder, f"autograder release {name}")
+        release = timed(folder, f"autograder release {name}")
+        audit = timed(folder, f"autograder audit {name}")
+        print(f"`{name}`: `release` {release:.0f} s, `audit` {audit:.0f} s", file=sys.stderr)
         master = read_master(ours, name)
         for number in range(options.own):
             chance = random.Random(number)
@@ -182,6 +186,7 @@ if __name__ == "__main__":
     parser.add_argument("--size", type=int, default=200, help="class size for `main`")
     parser.add_argument("--small", type=int, default=30, help="class size for `shapes`")
     parser.add_argument("--own", type=int, default=200, help="class size for `course`")
+    parser.add_argument("--pair-sample", type=int, help="time two nbgraders on this many only")
     parser.add_argument("--otter", help="the `otter` command, in an environment of its own")
     parser.add_argument("--otter-sample", type=int, default=10)
     options = parser.parse_args()

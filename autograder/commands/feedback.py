@@ -1,5 +1,6 @@
 """`autograder feedback`: a page for each student and notebook."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from autograder.commands.identities import find_student
@@ -11,7 +12,7 @@ from autograder.course.standings import MISSING
 from autograder.errors import UserError
 from autograder.pages.feedback import SIGNATURE, feedback_page
 from autograder.pages.work import Work
-from autograder.records import Notebook
+from autograder.records import Master, Notebook
 
 # nbgrader's exchange looks for these beside the pages, to tell which submission they answer.
 RECEIPTS = (TIMESTAMP, "submission_secret.txt")
@@ -27,10 +28,22 @@ def write_pages(
     """Write every page afresh, which is quicker than finding out whether it is stale."""
     with gradebook(course) as db:
         student = student and find_student(course, db, student)
-        master, works = read_works(course, db, assignment, student)
+        master, works = read_works(course, db, assignment, [student] if student else None)
     if student is not None and all(work.status == MISSING for work in works):
         raise UserError(f"{student} has handed in nothing for {assignment}.")
-    written = []
+    return _write_works(course, master, works)
+
+
+def refresh_feedback(course: Course, assignment: str, students: Collection[str]) -> None:
+    with gradebook(course) as db:
+        master, works = read_works(course, db, assignment, only=students)
+    _write_works(course, master, works)
+
+
+def _write_works(
+    course: Course, master: Master, works: list[Work]
+) -> list[tuple[Work, list[Path]]]:
+    assignment, written = master.name, []
     for work in works:
         folder = course.path("feedback", assignment, work.student)
         notebooks = master.notebooks if work.status != MISSING else ()

@@ -106,6 +106,11 @@ def grade(
                         _require_health(judges, assignment)
                         failures = 0
                     progress(len(graded) + skipped, len(students))
+        stale = {it for it in graded if course.path("feedback", name, it).is_dir()}
+        if stale and not options.dry_run:
+            from autograder.commands.feedback import refresh_feedback
+
+            refresh_feedback(course, name, stale)
         chosen = set(students)
         results = marks.read_results(db, name, options.student)
         return Batch(

@@ -1,6 +1,6 @@
 """A class's work on one assignment, gathered from the gradebook for pages and marking sheets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -16,14 +16,14 @@ from autograder.records import Master, Result
 
 
 def read_works(
-    course: Course, db: Database, assignment: str, student: str | None = None
+    course: Course, db: Database, assignment: str, only: Collection[str] | None = None
 ) -> tuple[Master, list[Work]]:
     """The assignment as it was last released or graded, and each student's work on it."""
     advice = f"Run `autograder grade {assignment}` first; it keeps every manual mark."
     master = registered_master(db, assignment)
     if master is None:
         raise UserError(f"autograder has not graded {assignment} yet. {advice}")
-    results = read_results(db, assignment, student)
+    results = read_results(db, assignment)
     comments: dict[str, dict[tuple[str, str], str]] = {}
     for (who, notebook, grade_id), text in read_comments(db, assignment).items():
         comments.setdefault(who, {})[notebook, grade_id] = text
@@ -36,7 +36,7 @@ def read_works(
     works = []
     for standing in standings(course, db, assignment):
         who = standing.student
-        if student not in (None, who):
+        if only is not None and who not in only:
             continue
         result = results.get(who)
         by_nbgrader = result is None and any(s.automatic is not None for s in standing.scores)

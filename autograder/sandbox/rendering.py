@@ -28,14 +28,20 @@ def install(shell: Any) -> None:
         if shell.figures > shell.request.get("figures", 1):
             shell.outputs.cut = True
             return None
-        usual = fmt == "png" and options == {"bbox_inches": "tight", "base64": True}
-        return (usual and figure.axes and _draw_once(figure)) or stock(figure, fmt, **options)
+        if fmt == "png" and options == {"bbox_inches": "tight", "base64": True} and figure.axes:
+            # This leans on matplotlib's insides. If they change, or the figure itself is at
+            # fault, IPython's own way draws it or raises what a kernel would.
+            with contextlib.suppress(Exception):
+                if picture := _draw_once(figure):
+                    return picture
+        return stock(figure, fmt, **options)
 
     pylabtools.print_figure = print_figure  # type: ignore[assignment]
 
 
 def _draw_once(figure: Any) -> str | None:
     """A PNG in base64, or None if the figure reaches beyond the margin."""
+    import matplotlib
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
 
@@ -46,7 +52,7 @@ def _draw_once(figure: Any) -> str | None:
     renderer = _renderer(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
     renderer.clear()
     with figure._cm_set(layout_engine="none"), _remembered_ticks(figure):
-        restore = adjust_bbox(figure, box, renderer)
+        restore = adjust_bbox(figure, box, *[renderer] * (matplotlib.__version_info__ >= (3, 11)))
         try:
             figure.draw(renderer)
         finally:

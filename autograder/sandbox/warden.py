@@ -11,6 +11,7 @@ import struct
 import sys
 import time
 from collections.abc import Collection, Iterator
+from typing import Any
 
 import psutil
 
@@ -20,6 +21,7 @@ from autograder.sandbox.scratch import Scratch
 TICK = 0.2
 LEAST_CHARGE = 0.1  # share of waiting time that counts even on the busiest machine
 ZOMBIE = 0.05  # of a process: one that has ended, but was not waited for, still takes a process id
+REWRITES = 16  # times the disk limit may be written in all, counting what was deleted
 RECEIVE, RESPOND, CONTINUE = 0xC0502100, 0xC0182101, 1  # linux/seccomp.h
 NOTICE, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 CLONE_NAMESPACES = 0x7E020000
@@ -136,6 +138,9 @@ class Warden:
         busy = [it for it in members if it.pid == self.group or self._cpu.get(it.pid, 0) > 0.05]
         if excess := self.scratch.excess(self.limits, _deleted_bytes(busy)):
             raise Stopped(excess)
+        # A deleted file can also be kept alive where we cannot see it, such as in a mapping.
+        if sum(map(_bytes_written, busy)) > REWRITES * self.limits.disk_mb * 2**20:
+            raise Stopped("disk")
         if self.spent > self.deadline:
             raise Stopped("time")
 
@@ -186,6 +191,14 @@ def _own_memory(process: psutil.Process) -> int:
     except psutil.Error:
         return 0
     return int(getattr(sizes, "pss", sizes.uss))
+
+
+def _bytes_written(process: psutil.Process) -> int:
+    """To files, pipes and mappings, by the process and the children that it has waited for."""
+    with contextlib.suppress(psutil.Error, AttributeError, NotImplementedError):
+        counts: Any = process.io_counters()
+        return int(max(counts.write_bytes, counts.write_chars))
+    return 0
 
 
 def _deleted_bytes(processes: list[psutil.Process]) -> int:

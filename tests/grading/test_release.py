@@ -137,8 +137,12 @@ def test_changing_your_mind_keeps_manual_marks(course):
         course, "grade", "lab", "--dry-run"
     )
     assert total(course) == ("graded", 6.5, 7)
+    autograder(course, "feedback", "lab")
+    page = course / "feedback/ada/lab/lab.html"
+    assert "6.5" in page.read_text()
     autograder(course, "release")
     assert "Nobody needs attention" in autograder(course, "grade", "lab")
+    assert "6.5" not in page.read_text()
     assert total(course) == ("graded", 4.5, 7)
 
     make_course(course, [*stricter[:9], written("how", 3, "Any answer.")], {})

@@ -55,6 +55,12 @@ STOPPED = {
         "for file in kept:\n    file.write(bytes(2**21)), time.sleep(0.1)",
         "disk",
     ),
+    "deleted files in flight": (
+        "ends = __import__('socket').socketpair()\nfor _ in range(100):\n"
+        "    with tempfile.TemporaryFile(buffering=0) as file:\n        file.write(bytes(2**21))\n"
+        "        __import__('socket').send_fds(ends[0], [b'.'], [file.fileno()])\ntime.sleep(0.5)",
+        "disk",
+    ),
     "many small files": ("for n in range(1000):\n    open(f'f{n}', 'w').close()", "files"),
     "deep folders": ("for n in range(1500):\n    os.mkdir('d'), os.chdir('d')", "files"),
     "open files": ("kept = [open(os.devnull) for _ in range(2000)]", "files"),

@@ -170,8 +170,7 @@ def test_changing_your_mind_after_grading(term):
     assert term.export() == {"ada": ("changed since grading", "")}
     term.run("grade", NAME, "--jobs", 1, *TRUSTED)
     assert term.export() == {"ada": ("graded", "8.5")}
-    assert f"autograder feedback {NAME}" in term.run("status")
-    term.run("feedback", NAME)
+    assert f"autograder feedback {NAME}" not in term.run("status")  # `grade` has refreshed it
     page = (term.home / "feedback/ada" / NAME / f"{NAME}.html").read_text()
     assert "8.5" in page and "A comment for ada." in page
 
