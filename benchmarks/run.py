@@ -157,9 +157,7 @@ def own_course(folder, options):
     shutil.copytree(ROOT / "source", folder / "source")
     ours = open_course(folder)
     for name in ours.assignments():
-        release = timed(folder, f"autograder release {name}")
-        audit = timed(folder, f"autograder audit {name}")
-        print(f"`{name}`: `release` {release:.0f} s, `audit` {audit:.0f} s", file=sys.stderr)
+        timed(folder, f"autograder release {name}")
         master = read_master(ours, name)
         for number in range(options.own):
             chance = random.Random(number)
@@ -178,7 +176,20 @@ def own_course(folder, options):
         row(f"`{name}`, {options.own}", "its cells and checks alone", floor, seconds)
 
 
-PARTS = {"main": main_job, "shapes": other_shapes, "scale": scale, "course": own_course}
+def audits(folder, options):
+    for name in open_course(ROOT).assignments():
+        shutil.copytree(ROOT / "source" / name, folder / "source" / name)
+        (folder / "course_config.py").touch()
+        row(f"`audit {name}`", "a minute", 60, timed(folder, f"autograder audit {name}"))
+
+
+PARTS = {
+    "main": main_job,
+    "shapes": other_shapes,
+    "scale": scale,
+    "course": own_course,
+    "audit": audits,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -37,10 +37,11 @@ class Judge:
         except Ungradable as problem:  # with blank notebooks, so that a marker can still open it
             blank = {it.name: write_notebook(rebuild(it, []), {}) for it in master.notebooks}
             return Graded(Result(problem.status, reason=problem.reason), blank)
-        sheets = self._sheets(chosen, {**given, **own})
-        if any(sheet.crashed for sheet in sheets):
-            # Someone else may have killed the process. A crash of its own making happens again.
-            sheets = self._sheets(chosen, {**given, **own})
+        sheets = self._sheets(chosen, {**given, **own}, final=False)
+        if any(sheet.doubtful for sheet in sheets):
+            # A test needs more than a hasty trial, or a process died. Someone else may have
+            # killed it; a crash of its own making happens again.
+            sheets = self._sheets(chosen, {**given, **own}, final=True)
         faults = list(dict.fromkeys(fault for sheet in sheets for fault in sheet.faults))
         notes = [note for sheet in sheets for note in (*sheet.rebuilt.notes, *sheet.notes)]
         result = Result(
@@ -62,7 +63,9 @@ class Judge:
         marks = [checker.mark(notebook.name, it, diagnose=not attempt.quick) for it in runs]
         return Graded(Result("graded", tuple(marks)))
 
-    def _sheets(self, chosen: list[Rebuilt], files: Mapping[str, bytes]) -> list[Sheet]:
+    def _sheets(
+        self, chosen: list[Rebuilt], files: Mapping[str, bytes], final: bool
+    ) -> list[Sheet]:
         sheets = []
         for rebuilt in chosen:
             bench = self.benches[rebuilt.notebook.kernel]
@@ -70,7 +73,7 @@ class Judge:
             try:
                 if rebuilt is not chosen[-1]:  # for the next notebook, before any hidden input
                     files = bench.scratch.read()
-                sheets.append(Sheet(rebuilt, run, self.reference))
+                sheets.append(Sheet(rebuilt, run, self.reference, final))
                 sheets[-1].fill()
                 if shutil.disk_usage(bench.server.home).free < LEAST_FREE:
                     raise SandboxError(f"the disk that holds {bench.server.home.parent} is full")

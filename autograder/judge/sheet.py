@@ -26,11 +26,12 @@ class Sheet:
     rebuilt: Rebuilt
     run: Run
     reference: Reference
+    final: bool  # whether this is the second and last time that the notebook is run
     marks: dict[int, Mark] = field(default_factory=dict)  # by position
     outputs: dict[int, list[Any]] = field(default_factory=dict)
     notes: list[Note] = field(default_factory=list)
     faults: list[tuple[Status, str]] = field(default_factory=list)
-    crashed: bool = False
+    doubtful: bool = False  # the marks must not be used, unless this is the final run
     unsupported: bool = False
 
     def __post_init__(self) -> None:
@@ -63,7 +64,7 @@ class Sheet:
         """With a word from us wherever a limit was reached."""
         run = self.run
         self.outputs = {position: list(it.outputs) for position, it in run.reports.items()}
-        self.crashed = run.plan.crashed
+        self.doubtful = run.plan.crashed
         self.unsupported = any(report.unsupported for report in run.reports.values())
         for step in run.plan.steps:
             report = run.reports.get(step.position)
@@ -102,12 +103,13 @@ class Sheet:
         that the student will read is made after a hidden input has been sent."""
         session, pending = self.run.session, []
         limits = session.warden.limits
+        hasty = not self.final and not any(step.trouble for step in self.run.plan.steps)
         until = session.warden.spent + limits.notebook_seconds
         for position, cell in self.graded.items():
             if cell.role == "check":
                 checker = self.reference.checker(self.notebook, cell)
                 snapshot = self.run.snapshots.get(position)
-                trial = Trial(session, snapshot, limits.call_seconds, until=until)
+                trial = Trial(session, snapshot, limits.call_seconds, until=until, hasty=hasty)
                 try:
                     visible = checker.run_all(trial, self.lines, hidden=False)
                     pending.append((position, checker, trial, visible))
@@ -119,7 +121,7 @@ class Sheet:
             trial.close()
             self.marks[position] = checker.mark(self.notebook.name, verdicts)
             self._show_panel(position)
-            self.crashed |= "crash" in trial.stops
+            self.doubtful |= "crash" in trial.stops or (hasty and bool(trial.stops))
             self.unsupported |= any(verdict.unsupported for verdict in verdicts)
             if trial.stops:
                 text = f"In {checker.cell.grade_id}, the code {trial.explain(trial.stops[0])}."

@@ -24,8 +24,14 @@ class Trial:
         seconds: float,
         code: str = "",
         until: float = float("inf"),
+        hasty: bool = False,
     ) -> None:
-        """`code` is run first. No call goes on past `until` on the warden's clock."""
+        """`code` is run first. No call goes on past `until` on the warden's clock.
+
+        A `hasty` trial saves a fork by using up the snapshot itself, and allows little time. It
+        cannot go on after a stop, so its verdicts count only if there was none.
+        """
+        self.hasty = hasty
         self.session, self.snapshot, self.code = session, snapshot, code
         self.seconds, self.until = seconds, until
         self.process: Process | None = None
@@ -36,11 +42,11 @@ class Trial:
         warden = self.session.warden
         if self.snapshot is None:
             raise Failure(*["The notebook was stopped before it reached this check."] * 2)
-        seconds = self.seconds / (AFTER_A_HANG if "time" in self.stops else 1)
+        seconds = self.seconds / (AFTER_A_HANG if self.hasty or "time" in self.stops else 1)
         try:
             if self.process is None:
                 self.files = set(warden.scratch.listing(2 * warden.limits.files))
-                self.process = self.session.copy(self.snapshot)
+                self.process = self.snapshot if self.hasty else self.session.copy(self.snapshot)
                 if self.code:
                     warden.allow(seconds)
                     self.process.ask(run_request(self.code))
@@ -69,8 +75,9 @@ class Trial:
 
     def _recover(self) -> None:
         """Leave nothing running, and no file, that the next test could be blamed for."""
-        if self.process is None:
+        if self.process is None or self.hasty:
             self.snapshot = None
+        if self.process is None:
             return
         self.session.discard(self.process, thoroughly=True)
         self.process = None

@@ -134,6 +134,12 @@ def test_a_runaway_function_costs_only_its_exercise(lab, kind):
     assert all(it.hint or it.error == "MemoryError" for it in graded.result.marks[0].outcomes)
 
 
+def test_a_slow_function_within_its_limit_passes(lab):
+    slow = f"{IMPORTS}def double(x):\n    time.sleep(0.6 * (x[0] == 1))\n    return 2 * x"
+    graded = lab.grade(lab.notebook(double=slow))
+    assert (scores(graded)["check_double"], notes(graded)) == (4, "")
+
+
 def test_a_hang_costs_one_timeout_and_only_the_tests_that_hang(lab):
     hangs = f"{IMPORTS}def double(x):\n    time.sleep(20 if x[0] == 1 else 0)\n    return 2 * x"
     assert scores(lab.grade(lab.notebook(double=hangs)))["check_double"] == 3

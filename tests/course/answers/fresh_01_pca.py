@@ -455,3 +455,304 @@ def unwhiten(Y, mean, components, variances):
 def unwhiten(Y, mean, components, variances):
     """Wrong: adds epsilon."""
     return Y * (variances + 1e-12) ** 0.5 @ components + mean
+
+
+def project(X, u):
+    """Right: Plain Python loops; a list may stand in for an array."""
+    out = []
+    for row in X:
+        s = 0.0
+        for a, b in zip(row, u):
+            s += float(a) * float(b)
+        out.append(s)
+    return out
+
+
+def project(X, u):
+    """Right: einsum in float64."""
+    return np.einsum("ij,j->i", X, u, dtype=np.float64)
+
+
+def project(X, u):
+    """Right: Accumulates weighted columns in a fresh float array."""
+    z = np.zeros(len(X))
+    for j, w in enumerate(u):
+        z += float(w) * X[:, j]
+    return z
+
+
+def project(X, u):
+    """Right: Exact sums, returned as a tuple of n numbers."""
+    import math
+
+    return tuple(math.fsum(r) for r in X.astype(float) * u)
+
+
+def project(X, u):
+    """Right: Column-vector product, flattened to (n,)."""
+    return (np.asarray(X, float) @ u.reshape(-1, 1)).ravel()
+
+
+def project(X, u):
+    """Right: Normalises and scales back, with a zero u handled."""
+    from scipy.linalg import norm
+
+    v = np.array(u, dtype=float)
+    length = norm(v)
+    if length == 0:
+        return np.zeros(X.shape[0])
+    return length * np.inner(X, v / length)
+
+
+def project(X, u):
+    """Wrong: squeeze gives shape () rather than (1,) for one row."""
+    return np.squeeze(X @ u[:, None])
+
+
+def project(X, u):
+    """Wrong: The result takes X's dtype, so integer X with fractional u is truncated."""
+    z = np.zeros_like(X[:, 0])
+    for i in range(len(X)):
+        z[i] = X[i] @ u
+    return z
+
+
+def project(X, u):
+    """Wrong: Guesses orientation, so a square X is transposed."""
+    if X.shape[0] == len(u):
+        return u @ X
+    return X @ u
+
+
+def project(X, u):
+    """Wrong: Rounding to 10 decimals destroys data in tiny units."""
+    return np.round(X @ u, 10)
+
+
+def project(X, u):
+    """Wrong: Overwrites the caller's float X."""
+    X = np.asarray(X, dtype=float)
+    X *= u
+    return X.sum(axis=1)
+
+
+def project(X, u):
+    """Wrong: Normalises and scales back: NaN for u = 0, which this exercise does not exclude."""
+    length = np.linalg.norm(u)
+    return X @ (u / length) * length
+
+
+def project(X, u):
+    """Wrong: Skips small weights of u, which must be used exactly as given."""
+    keep = ~np.isclose(u, 0)
+    return X[:, keep] @ u[keep]
+
+
+def sample_covariance(X):
+    """Right: Entry by entry from the definition, as nested lists."""
+    n, d = X.shape
+    m = [sum(float(v) for v in X[:, j]) / n for j in range(d)]
+    return [
+        [sum((X[i, j] - m[j]) * (X[i, k] - m[k]) for i in range(n)) / n for k in range(d)]
+        for j in range(d)
+    ]
+
+
+def sample_covariance(X):
+    """Right: Sum of outer products of centred rows."""
+    m = X.mean(axis=0)
+    return sum(np.outer(x - m, x - m) for x in X) / len(X)
+
+
+def sample_covariance(X):
+    """Right: Welford's running update."""
+    d = X.shape[1]
+    m, S = (np.zeros(d), np.zeros((d, d)))
+    for t, x in enumerate(X, 1):
+        delta = x - m
+        m = m + delta / t
+        S += np.outer(delta, delta) * (t - 1) / t
+    return S / len(X)
+
+
+def sample_covariance(X):
+    """Right: Rebuilt from the SVD of the centred data."""
+    _, s, Vt = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    return Vt.T * s**2 @ Vt / len(X)
+
+
+def sample_covariance(X):
+    """Right: einsum; np.cov is only mentioned in a comment."""
+    D = X - np.average(X, axis=0)
+    cov = np.einsum("ij,ik->jk", D, D)
+    return cov / D.shape[0]
+
+
+def sample_covariance(X):
+    """Right: R factor of the centred data: R'R = D'D."""
+    R = np.linalg.qr(X - X.mean(0), mode="r")
+    return R.T.dot(R) / X.shape[0]
+
+
+def sample_covariance(X):
+    """Wrong: Centres the caller's float array in place."""
+    D = X.astype(float, copy=False)
+    D -= D.mean(0)
+    return D.T @ D / len(D)
+
+
+def sample_covariance(X):
+    """Wrong: Centred values are truncated for integer X."""
+    D = np.empty_like(X)
+    for j in range(X.shape[1]):
+        D[:, j] = X[:, j] - X[:, j].mean()
+    return D.T @ D / len(X)
+
+
+def sample_covariance(X):
+    """Wrong: Goes through correlations: NaN for a constant feature."""
+    s = X.std(0)
+    Z = (X - X.mean(0)) / s
+    return Z.T @ Z / len(X) * np.outer(s, s)
+
+
+def sample_covariance(X):
+    """Wrong: Calls the forbidden np.cov under an alias."""
+    from numpy import cov as covariance
+
+    return np.atleast_2d(covariance(X, rowvar=False, ddof=0))
+
+
+def sample_covariance(X):
+    """Wrong: Zeroes small entries with an absolute threshold; fails in tiny units."""
+    D = X - X.mean(0)
+    C = D.T @ D / len(X)
+    C[np.abs(C) < 1e-12] = 0
+    return C
+
+
+def sample_covariance(X):
+    """Wrong: Transposes wide data although rows are samples."""
+    if X.shape[1] > X.shape[0]:
+        X = X.T
+    D = X - X.mean(0)
+    return D.T @ D / len(D)
+
+
+def sample_covariance(X):
+    """Wrong: Shape is () rather than (1, 1) when d is 1."""
+    D = X - X.mean(0)
+    return np.squeeze((D[:, :, None] * D[:, None, :]).mean(0))
+
+
+def pca(X, k):
+    """Right: eigh of the covariance, returning a list of lists."""
+    D = X - X.mean(0)
+    w, V = np.linalg.eigh(D.T @ D / len(X))
+    W = V[:, ::-1][:, :k].T
+    return [(D @ W.T).tolist(), W.tolist(), w[::-1][:k].tolist()]
+
+
+def pca(X, k):
+    """Right: Thin SVD with scores U S."""
+    U, s, Vt = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    return (U[:, :k] * s[:k], Vt[:k], s[:k] ** 2 / len(X))
+
+
+def pca(X, k):
+    """Right: scipy eigh of only the top k, variances from the scores."""
+    from scipy.linalg import eigh
+
+    n, d = X.shape
+    D = X - X.mean(0)
+    _, V = eigh(D.T @ D / n, subset_by_index=[d - k, d - 1])
+    V = np.fliplr(V)
+    Z = D @ V
+    return (Z, V.T, Z.var(axis=0))
+
+
+def pca(X, k):
+    """Right: SVD of the covariance, a sign convention, and a namedtuple."""
+    from collections import namedtuple
+
+    D = X - X.mean(0)
+    _, w, Vt = np.linalg.svd(np.cov(X.T, bias=True).reshape(X.shape[1], -1))
+    W = np.array([v if v[np.abs(v).argmax()] > 0 else -v for v in Vt[:k]])
+    return namedtuple("Result", "scores components variances")(D @ W.T, W, w[:k])
+
+
+def pca(X, k):
+    """Right: Real Schur form of a symmetric matrix gives orthonormal eigenvectors."""
+    from scipy.linalg import schur
+
+    D = X - X.mean(0)
+    T, Q = schur(D.T @ D / len(D))
+    order = sorted(range(len(T)), key=lambda j: -T[j, j])[:k]
+    W = Q.T[order]
+    return (np.einsum("nd,kd->nk", D, W), W, np.maximum(np.diag(T)[order], 0))
+
+
+def pca(X, k):
+    """Right: QR first, then the SVD of the small factor."""
+    D = X - X.mean(0)
+    _, s, Vt = np.linalg.svd(np.linalg.qr(D, mode="r"))
+    return (D @ Vt[:k].T, Vt[:k], tuple(v * v / len(X) for v in s[:k]))
+
+
+def pca(X, k):
+    """Right: first labelled wrong, but any textbook formula passes. General eig: vectors of a
+    repeated (zero) eigenvalue are not orthonormal."""
+    D = X - X.mean(0)
+    w, V = np.linalg.eig(D.T @ D / len(X))
+    o = np.argsort(-w.real)[:k]
+    W = V.real[:, o].T
+    return (D @ W.T, W, w.real[o])
+
+
+def pca(X, k):
+    """Wrong: Gram trick gives invalid components when a requested variance is zero."""
+    D = X - X.mean(0)
+    w, U = np.linalg.eigh(D @ D.T / len(X))
+    W = U[:, ::-1][:, :k].T @ D
+    W /= np.linalg.norm(W, axis=1, keepdims=True)
+    return (D @ W.T, W, w[::-1][:k])
+
+
+def pca(X, k):
+    """Wrong: Drops zero-variance directions, returning fewer than k."""
+    D = X - X.mean(0)
+    _, s, Vt = np.linalg.svd(D, full_matrices=False)
+    k = min(k, int((s > 1e-10 * s[0]).sum()))
+    return (D @ Vt[:k].T, Vt[:k], s[:k] ** 2 / len(X))
+
+
+def pca(X, k):
+    """Wrong: Looks eigenvectors up by value, so exactly tied eigenvalues repeat one vector."""
+    D = X - X.mean(0)
+    w, V = np.linalg.eigh(D.T @ D / len(X))
+    top = sorted(w, reverse=True)[:k]
+    W = np.array([V[:, list(w).index(v)] for v in top])
+    return (D @ W.T, W, np.array(top))
+
+
+def pca(X, k):
+    """Wrong: A ridge left in the variances is wrong in small units."""
+    D = X - X.mean(0)
+    w, V = np.linalg.eigh(D.T @ D / len(X) + 1e-10 * np.eye(X.shape[1]))
+    W = V.T[::-1][:k]
+    return (D @ W.T, W, w[::-1][:k])
+
+
+def pca(X, k):
+    """Wrong: np.cov is 0-d for one feature, so the allowed d = 1 crashes."""
+    w, V = np.linalg.eigh(np.cov(X, rowvar=False, bias=True))
+    W = V.T[::-1][:k]
+    return ((X - X.mean(0)) @ W.T, W, w[::-1][:k])
+
+
+def pca(X, k):
+    """Wrong: Divides by the longer side, which is not N when there are more features than
+    samples."""
+    D = X - X.mean(0)
+    _, s, Vt = np.linalg.svd(D, full_matrices=False)
+    return (D @ Vt[:k].T, Vt[:k], s[:k] ** 2 / max(X.shape))

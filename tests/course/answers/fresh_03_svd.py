@@ -362,3 +362,223 @@ def fit_incremental(batches, k):
     for b in batches:
         m.partial_fit(b - b.mean(0))
     return m
+
+
+def pca_svd(X, k):
+    """Right: scipy's gesvd driver."""
+    from scipy import linalg
+
+    _, s, Vt = linalg.svd(X - X.mean(0), full_matrices=False, lapack_driver="gesvd")
+    return (Vt[:k], (s[:k] / linalg.norm(s)) ** 2)
+
+
+def pca_svd(X, k):
+    """Right: Left vectors of the transposed centred data."""
+    U, s, _ = np.linalg.svd((X - X.mean(0)).T, full_matrices=False)
+    return (U[:, :k].T, s[:k] ** 2 / (s @ s))
+
+
+def pca_svd(X, k):
+    """Right: QR and then the SVD of R."""
+    R = np.linalg.qr(X - X.mean(0), mode="r")
+    _, s, Vt = np.linalg.svd(R, full_matrices=False)
+    return (Vt[:k], s[:k] ** 2 / np.sum(R * R))
+
+
+def pca_svd(X, k):
+    """Right: Ratios from the variances of scores and features."""
+    D = X - X.mean(0)
+    W = np.linalg.svd(D, full_matrices=False)[2][:k]
+    return (W, (D @ W.T).var(0, ddof=1) / D.var(0, ddof=1).sum())
+
+
+def pca_svd(X, k):
+    """Right: Lists, with a sign convention."""
+    _, s, Vt = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    total = sum(float(v) ** 2 for v in s)
+    return [
+        [(v if max(v, key=abs) > 0 else -v).tolist() for v in Vt[:k]],
+        [float(v) ** 2 / total for v in s[:k]],
+    ]
+
+
+def pca_svd(X, k):
+    """Right: Scales the whole centred matrix to unit norm, so s squared is the ratio."""
+    D = X.astype(float)
+    D -= D.mean(0)
+    D /= np.linalg.norm(D)
+    _, s, Vt = np.linalg.svd(D, False)
+    return (Vt[:k].copy(), np.square(s)[:k])
+
+
+def pca_svd(X, k):
+    """Wrong: An epsilon in the denominator spoils small-scale data."""
+    _, s, Vt = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    return (Vt[:k], s[:k] ** 2 / (np.sum(s**2) + 1e-12))
+
+
+def pca_svd(X, k):
+    """Right: first labelled wrong, but any textbook formula passes. The full n by n U cannot
+    be held for a million rows."""
+    _, s, Vt = np.linalg.svd(X - X.mean(0))
+    return (Vt[:k], (s**2 / np.sum(s**2))[:k])
+
+
+def pca_svd(X, k):
+    """Right: first labelled wrong, but any textbook formula passes. Decomposes the covariance
+    rather than the centred data: loses faint directions and needs d by d memory."""
+    D = X - X.mean(0)
+    _, w, Vt = np.linalg.svd(D.T @ D)
+    return (Vt[:k], w[:k] / w.sum())
+
+
+def pca_svd(X, k):
+    """Wrong: Cuts at the rank, returning fewer than k rows."""
+    D = X - X.mean(0)
+    _, s, Vt = np.linalg.svd(D, full_matrices=False)
+    k = min(k, np.linalg.matrix_rank(D))
+    return (Vt[:k], s[:k] ** 2 / np.sum(s**2))
+
+
+def pca_svd(X, k):
+    """Wrong: The sign fix zeroes a component whose first entry is 0 (constant first column)."""
+    _, s, Vt = np.linalg.svd(X - X.mean(0), full_matrices=False)
+    return (Vt[:k] * np.sign(Vt[:k, :1]), s[:k] ** 2 / np.sum(s**2))
+
+
+def pca_svd(X, k):
+    """Wrong: Centres the caller's float array in place."""
+    D = np.asarray(X, dtype=np.float64)
+    D -= D.mean(0)
+    _, s, Vt = np.linalg.svd(D, full_matrices=False)
+    return (Vt[:k], s[:k] ** 2 / np.sum(s**2))
+
+
+def pca_svd(X, k):
+    """Wrong: Skips centring when the mean looks like 0, which is wrong on tiny scales."""
+    m = X.mean(0)
+    D = X if np.allclose(m, 0) else X - m
+    _, s, Vt = np.linalg.svd(D, full_matrices=False)
+    return (Vt[:k], s[:k] ** 2 / np.sum(s**2))
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: Plain loops over entries."""
+    if A.shape != B.shape:
+        return False
+    for a, b in zip(A.tolist(), B.tolist()):
+        if not any(all((abs(x - s * y) <= tol for x, y in zip(a, b))) for s in (1, -1)):
+            return False
+    return True
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: allclose with rtol = 0 for each row."""
+    if A.shape != B.shape:
+        return False
+    return all(
+        (
+            np.allclose(a, b, rtol=0, atol=tol) or np.allclose(a, -b, rtol=0, atol=tol)
+            for a, b in zip(A, B)
+        )
+    )
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: Stacks both signs and returns a numpy bool."""
+    if A.shape != B.shape:
+        return False
+    return np.abs(np.stack([A - B, A + B])).max(2).min(0).max() <= tol
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: scipy's Chebyshev distance."""
+    if A.shape != B.shape:
+        return False
+    from scipy.spatial.distance import chebyshev
+
+    return not [
+        i for i in range(len(A)) if min(chebyshev(A[i], B[i]), chebyshev(A[i], -B[i])) > tol
+    ]
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: Infinity norms of rows."""
+    if A.shape != B.shape:
+        return False
+    ok = (np.linalg.norm(A - B, np.inf, axis=1) <= tol) | (
+        np.linalg.norm(A + B, np.inf, axis=1) <= tol
+    )
+    return int(ok.sum()) == len(A)
+
+
+def same_components(A, B, tol=1e-06):
+    """Right: Aligns by dot product, the only sign that can pass for unit rows and a small tol."""
+    if A.shape != B.shape:
+        return False
+    s = np.where(np.einsum("ij,ij->i", A, B) < 0, -1.0, 1.0)
+    return bool((np.abs(A - s[:, None] * B) <= tol).all())
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: allclose adds its default relative tolerance."""
+    if A.shape != B.shape:
+        return False
+    return all((np.allclose(a, b, atol=tol) or np.allclose(a, -b, atol=tol) for a, b in zip(A, B)))
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: Lets each entry choose its own sign."""
+    if A.shape != B.shape:
+        return False
+    return bool(np.minimum(abs(A - B), abs(A + B)).max() <= tol)
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: Strict inequality rejects a difference of exactly tol."""
+    if A.shape != B.shape:
+        return False
+    return bool((np.minimum(abs(A - B).max(1), abs(A + B).max(1)) < tol).all())
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: Euclidean norm instead of the largest entry."""
+    if A.shape != B.shape:
+        return False
+    return bool(
+        (np.minimum(np.linalg.norm(A - B, axis=1), np.linalg.norm(A + B, axis=1)) <= tol).all()
+    )
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: Takes the sign from the first entry, which may be zero or noise."""
+    if A.shape != B.shape:
+        return False
+    s = np.where(A[:, :1] * B[:, :1] < 0, -1, 1)
+    return bool(abs(A - s * B).max() <= tol)
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: Canonical sign by each matrix's own largest entry fails when opposite entries
+    nearly tie."""
+    if A.shape != B.shape:
+        return False
+
+    def fix(M):
+        return M * np.sign(M[np.arange(len(M)), abs(M).argmax(1)])[:, None]
+
+    return bool(abs(fix(A) - fix(B)).max() <= tol)
+
+
+def same_components(A, B, tol=1e-06):
+    """Wrong: math.isclose has a relative tolerance of 1e-9, which overrides a smaller tol."""
+    if A.shape != B.shape:
+        return False
+    import math
+
+    return all(
+        (
+            any((all((math.isclose(x, s * y, abs_tol=tol) for x, y in zip(a, b))) for s in (1, -1)))
+            for a, b in zip(A, B)
+        )
+    )

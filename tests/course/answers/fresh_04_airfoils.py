@@ -299,3 +299,127 @@ def point_uncertainty(observed_points, components, noise):
         .reshape(-1, 2)
         .sum(1)
     )
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: Normal equations, explicitly allowed."""
+    o = [2 * int(i) + c for i in observed_points for c in (0, 1)]
+    W = components[:, o].astype(float)
+    z = np.linalg.inv(W @ W.T) @ W @ (observed_xy.ravel() - mean[o])
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: pinv, with all x followed by all y on both sides."""
+    o = np.r_[2 * observed_points, 2 * observed_points + 1]
+    z = (observed_xy.T.ravel() - mean[o]) @ np.linalg.pinv(components[:, o])
+    x = mean + z @ components
+    return np.column_stack([x[::2], x[1::2]])
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: Three-axis einsum and solve."""
+    M = mean.reshape(-1, 2).astype(float)
+    W = components.reshape(len(components), len(M), 2).astype(float)
+    Wo = W[:, observed_points]
+    z = np.linalg.solve(
+        np.einsum("amc,bmc->ab", Wo, Wo),
+        np.einsum("amc,mc->a", Wo, observed_xy - M[observed_points]),
+    )
+    return M + np.einsum("a,apc->pc", z, W)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: QR and back substitution."""
+    from scipy.linalg import solve_triangular
+
+    o = np.arange(len(mean)).reshape(-1, 2)[observed_points].ravel()
+    Q, R = np.linalg.qr(components[:, o].T)
+    z = solve_triangular(R, Q.T @ (observed_xy.ravel() - mean[o]))
+    return (mean + components.T @ z).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: Builds equations in a loop, scipy lstsq, list of tuples."""
+    from scipy.linalg import lstsq
+
+    A, b = ([], [])
+    for xy, i in zip(observed_xy, observed_points):
+        for c in range(2):
+            A.append(components[:, 2 * i + c])
+            b.append(float(xy[c]) - mean[2 * i + c])
+    x = mean + lstsq(np.array(A, float), b)[0] @ components
+    return list(zip(x[::2], x[1::2]))
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Right: Sorts points and measurements together, then solves by SVD."""
+    order = np.argsort(observed_points)
+    o = (2 * observed_points[order, None] + np.arange(2)).ravel()
+    U, s, Vt = np.linalg.svd(components[:, o], full_matrices=False)
+    z = U @ (Vt @ (observed_xy[order].ravel() - mean[o]) / s)
+    return (mean + z @ components).reshape(-1, 2).tolist()
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: A boolean mask loses the order of the observed points."""
+    mask = np.zeros(len(mean) // 2, bool)
+    mask[observed_points] = True
+    o = np.repeat(mask, 2)
+    z = np.linalg.lstsq(components[:, o].T, observed_xy.ravel() - mean[o], rcond=None)[0]
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: Adds a small ridge penalty, which matters for small or badly determined
+    components."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    W = components[:, o]
+    z = np.linalg.solve(W @ W.T + 1e-09 * np.eye(len(W)), W @ (observed_xy.ravel() - mean[o]))
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: Pastes noisy measurements back in."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    z = np.linalg.lstsq(components[:, o].T, observed_xy.ravel() - mean[o], rcond=None)[0]
+    out = (mean + z @ components).reshape(-1, 2)
+    out[observed_points] = observed_xy
+    return out
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: Uses the orthonormal shortcut when every point is seen, but rows need not be
+    orthonormal."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    r = observed_xy.ravel() - mean[o]
+    if len(o) == len(mean):
+        z = components[:, o] @ r
+    else:
+        z = np.linalg.lstsq(components[:, o].T, r, rcond=None)[0]
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: A coarse cutoff discards weakly determined directions."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    z = (observed_xy.ravel() - mean[o]) @ np.linalg.pinv(components[:, o], 0.001)
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: Subtracts the mean from the caller's observed_xy through a view."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    r = np.asarray(observed_xy, float).reshape(-1)
+    r -= mean[o]
+    z = np.linalg.lstsq(components[:, o].T, r, rcond=None)[0]
+    return (mean + z @ components).reshape(-1, 2)
+
+
+def inpaint(observed_xy, observed_points, mean, components):
+    """Wrong: Keeps at most m components, though m points give 2m equations and all k must be
+    used."""
+    o = np.column_stack([2 * observed_points, 2 * observed_points + 1]).ravel()
+    W = components[: len(observed_points)]
+    z = np.linalg.lstsq(W[:, o].T, observed_xy.ravel() - mean[o], rcond=None)[0]
+    return (mean + z @ W).reshape(-1, 2)
