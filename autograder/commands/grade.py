@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
@@ -200,32 +201,31 @@ def _store(
         note = Note(f"{TIMESTAMP} cannot be read, so lateness is unknown.", attention=True)
         result = replace(result, notes=(*result.notes, note))
     if not dry_run:
-        files = {
-            path: content
-            for path, content in ticket.submission.files.items()
-            if not path.lower().endswith(".ipynb") and path not in {*assignment.files, RUNTIME}
-        }
-        texts = [
-            it.released
-            for book in assignment.master.notebooks
-            for it in book.cells
-            if it.cell_type == "markdown"
-        ]
-        files |= {
-            path: it for path, it in assignment.files.items() if any(path in text for text in texts)
-        }
-        files |= {f"{notebook}.ipynb": content for notebook, content in reply.notebooks.items()}
+        files = _graded_folder(assignment, ticket.submission, reply)
         if time:
             files[TIMESTAMP] = (submitted / TIMESTAMP).read_bytes()
-        tops = {path for path in files if "/" not in path}
-        write_folder(
-            course.path("autograded", name, student),
-            {
-                path: it
-                for path, it in files.items()
-                if path in tops or path.split("/")[0] not in tops
-            },
-        )
+        write_folder(course.path("autograded", name, student), files)
     with change(db, "graded"):
         stored = replace(ticket.stored, key="") if reply.retry else ticket.stored
         marks.record_result(db, name, student, time, stored, result)
+
+
+def _graded_folder(
+    assignment: Assignment, submission: Submission, reply: Graded
+) -> dict[str, bytes]:
+    """The graded notebooks, the student's own files, and the source's that its text refers to."""
+    cells = [cell for notebook in assignment.master.notebooks for cell in notebook.cells]
+    prose = "\n".join(cell.released for cell in cells if cell.cell_type == "markdown")
+    files = {
+        path: content
+        for path, content in submission.files.items()
+        if not path.lower().endswith(".ipynb") and path not in assignment.files and path != RUNTIME
+    }
+    files |= {path: content for path, content in assignment.files.items() if path in prose}
+    files |= {f"{notebook}.ipynb": content for notebook, content in reply.notebooks.items()}
+    # A student's file or folder may have taken the name of one of ours.
+    return {
+        path: content
+        for path, content in files.items()
+        if not any(str(folder) in files for folder in PurePosixPath(path).parents)
+    }

@@ -44,10 +44,8 @@ def release(course: Course, name: str) -> list[str]:
             register(db, course, master, source)
         standings(course, db, name)  # which stores the due date
     cells = _cells(master)
-    total, automatic = (
-        sum(it.points for it in cells if it.graded and kind(it))
-        for kind in (bool, lambda it: it.automatic)
-    )
+    total = sum(cell.points for cell in cells if cell.graded)
+    automatic = sum(cell.points for cell in cells if cell.automatic)
     return [
         f"Released {name}: {total:g} points, {automatic:g} of them automatic.",
         *(f"  {it}" for it in remarks),

@@ -15,6 +15,7 @@ from autograder.records import Note, Submission
 
 TIMESTAMP = "timestamp.txt"
 MAX_DEPTH = 20
+MAX_PATH = 1000  # bytes; a longer one may not fit below our own folders
 
 
 def walk(
@@ -57,11 +58,13 @@ def read_submission(course: Course, assignment: str, student: str) -> Submission
             notes.append(Note(f"Only the first {limits.files} files were read.", attention=True))
         for raw_name, entry in entries[: limits.files]:
             name, info = (
-                os.fsencode(raw_name).decode(errors="replace"),
+                raw_name.encode(errors="replace").decode(),
                 entry.stat(follow_symlinks=False),
             )
             if not stat.S_ISREG(info.st_mode):
                 problem = f"it is a link, a special file or over {MAX_DEPTH} folders deep"
+            elif len(name.encode()) > MAX_PATH:
+                name, problem = f"{name[:40]}...", "its path is too long"
             elif info.st_size > room:
                 problem = f"a submission may hold {limits.submission_mb} MB (limits.submission_mb)"
             else:

@@ -180,9 +180,8 @@ class Server:
     def _settle(self) -> None:
         """Scratch folders are rebuilt for each submission, so take nothing open from before."""
         os.chdir(self.cwd)
-        for descriptor, path in _library_files(
-            self.settings["home"]
-        ).items():  # or they share a position
+        # Files that stay open are opened again, or all forks would share one position in them.
+        for descriptor, path in _library_files(self.settings["home"]).items():
             own = os.open(path, os.O_RDONLY)
             os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
             os.dup2(own, descriptor, inheritable=False)

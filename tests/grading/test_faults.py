@@ -7,6 +7,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -164,3 +165,16 @@ def test_submissions_that_kill_their_judge_do_not_end_the_batch(tmp_path):
     autograder(tmp_path, "grade", "lab", "--jobs=1")
     found = [(row["status"], row["score"]) for row in exported(tmp_path).values()]
     assert found == [("grader error", "")] * 3 + [("graded", "6")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse these names")
+def test_awkward_file_names_do_not_end_the_batch(course):
+    folder = course / "submitted/s0/lab"
+    (folder / os.fsdecode(b"\xff" * 250)).write_text("not UTF-8")
+    (folder / "lab.ipynb").rename(folder / "work.ipynb")
+    deep = folder.joinpath("lab.ipynb", *["d" * 250] * 14)
+    deep.mkdir(parents=True)
+    for parent in (deep, folder / "lab.ipynb"):
+        (parent / "file").write_text("x")
+    assert "path is too long" in autograder(course, "grade", "lab")
+    assert_all_right(course)
