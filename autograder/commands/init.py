@@ -6,7 +6,8 @@ from autograder.course.files import walk, write_file
 from autograder.errors import UserError
 
 STARTER = Path(__file__).parent.parent / "starter"
-UNTRACKED = "submitted autograded feedback reports attempts exchange .autograder .ipynb_checkpoints"
+UNTRACKED = """submitted autograded feedback reports attempts replaced exchange .autograder
+    .ipynb_checkpoints"""
 
 
 def init(folder: Path) -> None:

@@ -9,8 +9,8 @@ from autograder.checks.declarations import read_check
 from autograder.commands import audit
 from autograder.commands.versions import blank, runtime, version, worked
 from autograder.course.database import change, gradebook, lock
-from autograder.course.files import write_folder
 from autograder.course.folder import Course
+from autograder.course.generated import write_generated
 from autograder.course.masters import current_master, for_judge
 from autograder.course.register import register
 from autograder.course.standings import standings
@@ -25,6 +25,7 @@ TELLING = 25  # characters; a shorter line can be anywhere by chance
 
 def release(course: Course, name: str) -> list[str]:
     """Returns what to tell the instructor. If it raises, nothing has changed."""
+    course.refuse_overlaps()
     with lock(course, "grade"), gradebook(course) as db:
         master, source = current_master(course, db, name)
         assignment = for_judge(course, master, confined=not obstacle())
@@ -38,8 +39,12 @@ def release(course: Course, name: str) -> list[str]:
             listed = "".join(f"\n  {problem}" for problem in problems)
             raise UserError(f"{course.path('source', name)} was not released:{listed}")
         students, solutions = folders(assignment)
-        write_folder(course.path("solution", name), solutions)
-        write_folder(course.path("release", name), students)
+        for left in (
+            write_generated(course, "solution", name, solutions),
+            write_generated(course, "release", name, students),
+        ):
+            remarks += [f"{path} is not from the source, and stays." for path in left.stayed]
+            remarks += [f"{path} differed, and is kept as {copy}." for path, copy in left.moved]
         with change(db, "the assignment's questions changed"):
             register(db, course, master, source)
         standings(course, db, name)  # which stores the due date

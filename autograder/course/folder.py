@@ -3,6 +3,7 @@
 import contextlib
 import difflib
 import glob
+import itertools
 import os
 import re
 from dataclasses import dataclass
@@ -19,6 +20,15 @@ from autograder.errors import UserError
 from autograder.records import Limits
 
 Step = Literal["source", "release", "solution", "submitted", "autograded", "feedback"]
+# What stands for the student in each step's path, when no real one is meant.
+STUDENT_IN: dict[Step, str] = {
+    "source": ".",
+    "release": ".",
+    "solution": ".",
+    "submitted": "STUDENT",
+    "autograded": "STUDENT",
+    "feedback": "STUDENT",
+}
 NBGRADER_FILE = "nbgrader_config.py"
 NO_TIMEOUT = 3600.0  # what stands in for a course's "no timeout": a batch has to end
 
@@ -94,6 +104,21 @@ class Course:
             nbgrader_step=folder, student_id=student, assignment_id=assignment
         )
         return self.root / relative
+
+    def refuse_overlaps(self) -> None:
+        """Refuse settings under which writing one step's folder would change another's."""
+        folders = [
+            (step, self.path(step, name, student).resolve())
+            for name in self.assignments()
+            for step, student in STUDENT_IN.items()
+        ]
+        for (step, path), (other, other_path) in itertools.permutations(folders, 2):
+            if step != other and path.is_relative_to(other_path):
+                raise UserError(
+                    f"The {step} and {other} folders overlap in {other_path}, so writing one "
+                    f"would destroy the other. In {self.home / NBGRADER_FILE}, give "
+                    f"c.CourseDirectory.{step}_directory and {other}_directory separate folders."
+                )
 
     def assignments(self) -> list[str]:
         """Names of the source folders that hold a notebook."""
