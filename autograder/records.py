@@ -1,6 +1,6 @@
 """The records that pass between the layers: an assignment goes down, a result comes back.
 
-`Master` and `Result` are stored in the gradebook as JSON. A field added to them needs a default,
+`Source` and `Result` are stored in the gradebook as JSON. A field added to them needs a default,
 and any other change needs a migration in `course/database.py`.
 """
 
@@ -88,7 +88,7 @@ class Notebook(Record, frozen=True):
         return str(self.metadata.get("kernelspec", {}).get("name") or "python3")
 
 
-class Master(Record, frozen=True):
+class Source(Record, frozen=True):
     """An assignment's source notebooks, as nbgrader prepares them. Staff only."""
 
     name: str
@@ -98,7 +98,7 @@ class Master(Record, frozen=True):
 class Assignment(Record, frozen=True):
     """All that a judge needs besides the submissions."""
 
-    master: Master
+    source: Source
     files: dict[str, bytes]  # data and helper modules, by relative path
     limits: Limits = Limits()
     replaceable: tuple[str, ...] = ()  # files whose submitted version counts
@@ -107,7 +107,7 @@ class Assignment(Record, frozen=True):
     readable: tuple[str, ...] = ()  # further folders that every submission may read
 
 
-class Mark(Record, frozen=True):
+class AutoMark(Record, frozen=True):
     """The automatic result for one graded cell."""
 
     notebook: str
@@ -142,7 +142,7 @@ class Result(Record, frozen=True):
     """What became of one submission."""
 
     status: Status
-    marks: tuple[Mark, ...] = ()
+    marks: tuple[AutoMark, ...] = ()
     notes: tuple[Note, ...] = ()
     reason: str = ""  # why it was not graded; staff only if the status is "grader error"
 
@@ -156,7 +156,7 @@ class Submission(Record, frozen=True, tag=True):
     notes: tuple[Note, ...] = ()  # files that were left out, and why
 
 
-class Attempt(Record, frozen=True, tag=True):
+class OtherAnswer(Record, frozen=True, tag=True):
     """Another answer to one exercise, to be tried in the reference notebook by `audit`."""
 
     notebook: str

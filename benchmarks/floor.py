@@ -16,24 +16,24 @@ from pathlib import Path
 
 from autograder.checks.remote import Link
 from autograder.checks.runner import with_suite
-from autograder.course.database import gradebook
 from autograder.course.folder import open_course
-from autograder.course.masters import current_master, for_judge
-from autograder.judge.plan import run_request
-from autograder.judge.worker import imports
-from autograder.sandbox import rendering
-from autograder.sandbox.calls import Answers
-from autograder.sandbox.shell import Shell
+from autograder.gradebook.database import gradebook
+from autograder.gradebook.sources import current_source, for_judge
+from autograder.judge.execution.plan import run_request
+from autograder.judge.workers.worker import imports
+from autograder.sandbox.inside import rendering
+from autograder.sandbox.inside.calls import Answers
+from autograder.sandbox.inside.shell import Shell
 
 
 def main(folder, name, share, shares):
     course = open_course(Path(folder))
     with gradebook(course) as db:
-        master, _ = current_master(course, db, name)
-    [notebook] = master.notebooks
+        source, _ = current_source(course, db, name)
+    [notebook] = source.notebooks
     shell = Shell.create()
     rendering.install(shell)
-    for module in imports(for_judge(course, master, False), notebook.kernel):
+    for module in imports(for_judge(course, source, False), notebook.kernel):
         with contextlib.suppress(ImportError):
             importlib.import_module(module)
     rendering.warm_up(shell)

@@ -18,11 +18,11 @@ from pathlib import Path
 import psutil
 import workloads
 
-from autograder.commands.simulate import KINDS, answered
+from autograder.authoring.simulate import KINDS, answered
 from autograder.course.files import write_folder
 from autograder.course.folder import open_course
-from autograder.course.masters import read_master
-from autograder.sandbox.kernels import ONE_THREAD
+from autograder.gradebook.sources import read_source
+from autograder.sandbox.outside.kernels import ONE_THREAD
 
 ROOT = Path(__file__).parent.parent
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
@@ -158,10 +158,10 @@ def own_course(folder, options):
     ours = open_course(folder)
     for name in ours.assignments():
         timed(folder, f"autograder release {name}")
-        master = read_master(ours, name)
+        source = read_source(ours, name)
         for number in range(options.own):
             chance = random.Random(number)
-            files = answered(master, chance.choice(KINDS), chance)
+            files = answered(source, chance.choice(KINDS), chance)
             write_folder(ours.path("submitted", name, f"s{number}"), files)
         seconds = timed(folder, f"autograder grade {name}")
         environment = (

@@ -13,12 +13,12 @@ import psutil
 import pytest
 from authoring import answer, cell, check, locked, notebook, save, text, written
 
-from autograder.commands.versions import blank, version, worked
 from autograder.course.folder import open_course
-from autograder.course.masters import for_judge, read_master
-from autograder.judge.pool import Pool
+from autograder.gradebook.sources import for_judge, read_source
+from autograder.judge.notebook.versions import blank, version, worked
+from autograder.judge.workers.pool import Pool
 from autograder.records import Submission
-from autograder.sandbox.host import obstacle
+from autograder.sandbox.outside.host import obstacle
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("autograder"))
@@ -125,8 +125,8 @@ class Lab:
 
     def __init__(self, folder, name="lab"):
         self.folder, self.course = folder, open_course(folder)
-        self.master = read_master(self.course, name)
-        self.assignment = for_judge(self.course, self.master, confined=not OBSTACLE)
+        self.source = read_source(self.course, name)
+        self.assignment = for_judge(self.course, self.source, confined=not OBSTACLE)
 
     @contextlib.contextmanager
     def judging(self):
@@ -136,7 +136,7 @@ class Lab:
     def notebook(self, solved=True, **texts):
         """The solved notebook as JSON, with other text in the cells named by id."""
         base = worked if solved else blank
-        files = version(self.master, lambda cell: texts.get(cell.id, base(cell)))
+        files = version(self.source, lambda cell: texts.get(cell.id, base(cell)))
         return json.loads(next(iter(files.values())))
 
     def grade(self, document=None, files=None):
@@ -146,7 +146,7 @@ class Lab:
         return self.pool.judge(Submission(files))
 
     def submit(self, student, document):
-        save(self.course.path("submitted", self.master.name, student) / "lab.ipynb", document)
+        save(self.course.path("submitted", self.source.name, student) / "lab.ipynb", document)
 
 
 def scores(graded):

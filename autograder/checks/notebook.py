@@ -42,7 +42,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
     from autograder.checks.declarations import HIDDEN_FOLLOW
     from autograder.checks.remote import Link
     from autograder.checks.runner import Suite, Verdict, with_suite
-    from autograder.sandbox.calls import Answers
+    from autograder.sandbox.inside.calls import Answers
 
     answers = Answers(namespace)
 

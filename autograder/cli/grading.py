@@ -28,7 +28,7 @@ def demo(
     course: CourseOption = None,
 ) -> None:
     """Grade a simulated class in a copy of the course, or of the starter."""
-    from autograder.commands import demo
+    from autograder.authoring import demo
 
     demo.demo(folder_of(course), folder, say)
 
@@ -36,7 +36,7 @@ def demo(
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Start a course with one small assignment."""
-    from autograder.commands import init
+    from autograder.authoring import init
 
     init.init(folder)
     say(f"Started a course in {folder}. Edit it, then run `autograder release` there.")
@@ -45,7 +45,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 @app.command()
 def release(assignment: AnyAssignment = None, course: CourseOption = None) -> None:
     """Prove the checks, then write release/ and solutions/."""
-    from autograder.commands import release
+    from autograder.authoring import release
 
     opened, refused = course_in(course), False
     for name in chosen(opened, assignment):
@@ -64,7 +64,7 @@ def audit(
     course: CourseOption = None,
 ) -> None:
     """Try the checks on mistakes, other right answers and mutants."""
-    from autograder.commands import audit
+    from autograder.authoring import audit
 
     opened, flawed = course_in(course), False
     for name in chosen(opened, assignment):
@@ -95,7 +95,8 @@ def grade(
     course: CourseOption = None,
 ) -> None:
     """Grade new and changed submissions."""
-    from autograder.commands import grade, summary
+    from autograder.cli import summary
+    from autograder.grading import batch as grade
 
     opened = course_in(course)
     name = opened.assignment(assignment)
@@ -112,7 +113,7 @@ def grade(
 @app.command()
 def doctor() -> None:
     """Try each protection on this host."""
-    from autograder.commands import doctor
+    from autograder.grading import doctor
 
     failed = False
     for label, held in doctor.doctor():

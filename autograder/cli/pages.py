@@ -43,13 +43,13 @@ def mark(
     if (export and sheet) or (question and not export):
         raise UserError("Give either --export FILE, with or without --question, or --import FILE.")
     if not (export or sheet):
-        from autograder.commands.mark import open_formgrader
+        from autograder.marking.mark import open_formgrader
 
         return open_formgrader(opened, name, port, browser)
     if not name:
         raise UserError("Name the assignment that the sheet is for.")
 
-    from autograder.commands.sheet import export_sheet, import_sheet
+    from autograder.marking.sheet import export_sheet, import_sheet
     from autograder.pages.render import count
 
     if export:
@@ -80,7 +80,7 @@ def feedback(
     course: CourseOption = None,
 ) -> None:
     """Write each student's feedback page."""
-    from autograder.commands.feedback import write_pages
+    from autograder.grading.feedback import write_pages
     from autograder.pages.render import count
 
     if archive and student:
@@ -98,7 +98,7 @@ def feedback(
     if awaiting := sum(bool(work.awaited) for work, _ in written if work.score is not None):
         say(f"Manual marks are still to come for {count(awaiting, 'student')}; the pages say so.")
     if archive:
-        from autograder.commands.returns import write_feedback_zip
+        from autograder.grading.returns import write_feedback_zip
 
         for line in write_feedback_zip(opened, name, archive):
             say(line)
@@ -108,7 +108,7 @@ def feedback(
 @app.command()
 def report(assignment: AssignmentArgument, course: CourseOption = None) -> None:
     """Write the staff's page on how the class did."""
-    from autograder.commands.report import write_report
+    from autograder.grading.report import write_report
 
     opened = course_in(course)
     say(f"Wrote {write_report(opened, opened.assignment(assignment))}")

@@ -32,7 +32,7 @@ def fetch(
     course: CourseOption = None,
 ) -> None:
     """Students: get an assignment, and any feedback on it."""
-    from autograder.commands import student
+    from autograder.student import exchange as student
 
     exchange = exchange or _exchange_of(course)
     desk = student.open_desk(Path(), exchange, course_id, None)
@@ -50,7 +50,7 @@ def check(
     ] = 30,
 ) -> None:
     """Students: run a notebook afresh, with its visible tests."""
-    from autograder.commands import check as command
+    from autograder.student import check as command
 
     paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
     if not paths:
@@ -72,7 +72,7 @@ def submit(
     course: CourseOption = None,
 ) -> None:
     """Students: hand in an assignment, and get a receipt."""
-    from autograder.commands import student as command
+    from autograder.student import exchange as command
 
     here = Path.cwd()
     path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()

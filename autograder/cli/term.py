@@ -32,7 +32,7 @@ def _say_all(lines: Iterable[str], err: bool = False) -> None:
 @app.command()
 def status(assignment: AnyAssignment = None, course: CourseOption = None) -> None:
     """Show where each assignment stands, and what to do next."""
-    from autograder.commands import status as command
+    from autograder.grading import status as command
 
     opened = course_in(course)
     _say_all(command.status(opened, chosen(opened, assignment), assignment is not None))
@@ -44,7 +44,7 @@ def roster(
     course: CourseOption = None,
 ) -> None:
     """Load the class list, and link it to the work collected so far."""
-    from autograder.commands import roster as command
+    from autograder.intake import roster as command
 
     _say_all(command.roster(course_in(course), file))
 
@@ -57,7 +57,7 @@ def publish(
     course: CourseOption = None,
 ) -> None:
     """Hand out the release or the feedback through the exchange."""
-    from autograder.commands import publish as command
+    from autograder.grading import publish as command
 
     opened = course_in(course)
     name = opened.assignment(assignment)
@@ -87,7 +87,7 @@ def collect(
     course: CourseOption = None,
 ) -> None:
     """Fill submitted/ from an LMS download, a folder or the exchange."""
-    from autograder.commands import collect as command
+    from autograder.intake import collect as command
 
     opened = course_in(course)
     name = opened.assignment(assignment)
@@ -107,7 +107,7 @@ def match(
     course: CourseOption = None,
 ) -> None:
     """Say whose a submission is. Its marks go with it."""
-    from autograder.commands import roster as command
+    from autograder.intake import roster as command
 
     opened = course_in(course)
     _say_all(command.match(opened, opened.assignment(assignment), holder, students or []))
@@ -121,7 +121,7 @@ def prefer(
     course: CourseOption = None,
 ) -> None:
     """Let another of a student's attempts count."""
-    from autograder.commands import collect as command
+    from autograder.intake import collect as command
 
     opened = course_in(course)
     _say_all(command.prefer(opened, opened.assignment(assignment), student, attempt))
@@ -142,7 +142,7 @@ def extend(
     course: CourseOption = None,
 ) -> None:
     """Give a student a later deadline, before or after they hand in."""
-    from autograder.commands import extend as command
+    from autograder.marking import extend as command
 
     if [until is not None, days + hours > 0, remove].count(True) != 1:
         raise UserError("Give one of --until TIME, --days N (or --hours N), and --remove.")
@@ -156,7 +156,7 @@ def history(
     assignment: AssignmentArgument, student: StudentArgument, course: CourseOption = None
 ) -> None:
     """Show a student's attempts, and why each mark changed."""
-    from autograder.commands import history as command
+    from autograder.grading import history as command
 
     opened = course_in(course)
     _say_all(command.history(opened, opened.assignment(assignment), student))
@@ -185,8 +185,8 @@ def export(
     course: CourseOption = None,
 ) -> None:
     """Write the marks as CSV, or into the gradebook of an LMS."""
-    from autograder.commands import export as command
     from autograder.course.files import write_file
+    from autograder.grading import export as command
 
     if (into and by_question) or (not into and (column or out_of)):
         raise UserError("--column and --out-of go with --into, and --by-question goes without it.")
@@ -196,7 +196,7 @@ def export(
         text, remarks = command.export(opened, names, by_question)
         content = text.encode()
     elif len(names) == 1:
-        from autograder.commands.fill import fill
+        from autograder.grading.fill import fill
 
         content, remarks = fill(opened, names[0], into, column, out_of)
     else:

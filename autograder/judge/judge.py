@@ -3,14 +3,14 @@
 import shutil
 from collections.abc import Mapping
 
-from autograder.judge.choosing import Ungradable, choose, is_notebook
-from autograder.judge.outputs import write_notebook
-from autograder.judge.rebuilding import Rebuilt, rebuild
-from autograder.judge.reference import BrokenCheck, Reference
-from autograder.judge.running import Bench
-from autograder.judge.sheet import Sheet
-from autograder.records import RUNTIME, Assignment, Attempt, Graded, Result, Submission
-from autograder.sandbox.process import ForkServer, SandboxError
+from autograder.judge.execution.running import Bench
+from autograder.judge.notebook.choosing import Ungradable, choose, is_notebook
+from autograder.judge.notebook.outputs import write_notebook
+from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
+from autograder.judge.scoring.reference import BrokenCheck, Reference
+from autograder.judge.scoring.sheet import Sheet
+from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Submission
+from autograder.sandbox.outside.process import ForkServer, SandboxError
 
 LEAST_FREE = 16 * 2**20  # below this, a submission may have failed for want of space
 
@@ -25,7 +25,7 @@ class Judge:
         }
 
     def grade(self, submission: Submission) -> Graded:
-        master, given = self.assignment.master, self.assignment.files
+        source, given = self.assignment.source, self.assignment.files
         own = {
             name: content
             for name, content in submission.files.items()
@@ -33,9 +33,9 @@ class Judge:
             if name not in given or name in self.assignment.replaceable
         }
         try:
-            chosen = choose(master, submission, sorted(own.keys() - given.keys()))
+            chosen = choose(source, submission, sorted(own.keys() - given.keys()))
         except Ungradable as problem:  # with blank notebooks, so that a marker can still open it
-            blank = {it.name: write_notebook(rebuild(it, []), {}) for it in master.notebooks}
+            blank = {it.name: write_notebook(rebuild(it, []), {}) for it in source.notebooks}
             return Graded(Result(problem.status, reason=problem.reason), blank)
         sheets = self._sheets(chosen, {**given, **own}, final=False)
         if any(sheet.doubtful for sheet in sheets):
@@ -52,8 +52,8 @@ class Judge:
         )
         return Graded(result, {sheet.notebook.name: sheet.file() for sheet in sheets})
 
-    def attempt(self, attempt: Attempt) -> Graded:
-        [notebook] = [it for it in self.assignment.master.notebooks if it.name == attempt.notebook]
+    def attempt(self, attempt: OtherAnswer) -> Graded:
+        [notebook] = [it for it in self.assignment.source.notebooks if it.name == attempt.notebook]
         [cell] = [it for it in notebook.cells if it.grade_id == attempt.grade_id]
         checker = self.reference.checker(notebook, cell)
         try:

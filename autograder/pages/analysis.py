@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from autograder.pages.work import Question, Work
-from autograder.records import Cell, Mark, Record
+from autograder.records import AutoMark, Cell, Record
 
 MIN_CLASS = 5  # with fewer students, a share or a correlation says nothing
 NEARLY_ALL = 0.8
@@ -96,7 +96,7 @@ def _tests(questions: Sequence[Question]) -> tuple[Test, ...]:
 
 
 def _groups(
-    answers: Sequence[tuple[Work, Question]], likeness: Callable[[Mark], str]
+    answers: Sequence[tuple[Work, Question]], likeness: Callable[[AutoMark], str]
 ) -> tuple[Group, ...]:
     alike = defaultdict(list)
     for work, question in answers:

@@ -29,28 +29,28 @@ class Fix(Record, frozen=True):
 
 
 def feedback_page(
-    course: str, assignment: str, master: Notebook, work: Work, graded: Path, release: Path
+    course: str, assignment: str, source: Notebook, work: Work, graded: Path, release: Path
 ) -> str:
     """`graded` is the notebook that `grade` wrote; its text may show pictures from `release`."""
     work = _for_student(work)
-    safe = sanitiser_for([graded.parent, release], master)
-    questions = [question for question in work.questions if question.notebook == master.name]
+    safe = sanitiser_for([graded.parent, release], source)
+    questions = [question for question in work.questions if question.notebook == source.name]
     comments = {
         grade_id: safe.markdown(text)
         for (notebook, grade_id), text in work.comments.items()
-        if notebook == master.name
+        if notebook == source.name
     }
     fixes = _fixes(questions)
     return TEMPLATES.get_template("feedback.html").render(
         course=course,
         assignment=assignment,
-        notebook=master.name,
+        notebook=source.name,
         work=work,
-        notes=[note for note in work.notes if note.notebook in ("", master.name)],
+        notes=[note for note in work.notes if note.notebook in ("", source.name)],
         questions={question.cell.grade_id: question for question in questions},
         fixes=fixes[:MAX_FIXES],
         more=len(fixes[MAX_FIXES:]),
-        cells=shown_cells(graded, master, safe) if work.score is not None else [],
+        cells=shown_cells(graded, source, safe) if work.score is not None else [],
         comments=comments,
     )
 

@@ -12,20 +12,20 @@ from autograder.records import Notebook, Result
 def marking_page(
     graded: Path,
     release: Path,
-    master: Notebook | None,
+    source: Notebook | None,
     result: Result | None,
     head: Markup,
     navigation: Markup,
 ) -> str:
     """`head` and `navigation` are formgrader's own; its scripts fill in and save the marks."""
-    safe = sanitiser_for([graded.parent, release], master)
+    safe = sanitiser_for([graded.parent, release], source)
     marks, notes = (result.marks, result.notes) if result else ((), ())
     return TEMPLATES.get_template("marking.html").render(
         head=head,
         navigation=navigation,
         # Without a result, stock nbgrader graded it, and the tests' outputs are all there is.
-        cells=shown_cells(graded, master if result else None, safe),
-        sources={cell.grade_id: cell for cell in (master.cells if master else ()) if cell.graded},
+        cells=shown_cells(graded, source if result else None, safe),
+        sources={cell.grade_id: cell for cell in (source.cells if source else ()) if cell.graded},
         marks={mark.grade_id: mark for mark in marks if mark.notebook == graded.stem},
         notes=[note for note in notes if note.notebook in ("", graded.stem)],
         result=result,

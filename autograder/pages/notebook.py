@@ -29,29 +29,29 @@ class Shown(Record, frozen=True):
         return self.points is not None and (self.answer or self.task)
 
 
-def sanitiser_for(folders: Sequence[Path], master: Notebook | None) -> Sanitiser:
-    cells = master.cells if master else ()
+def sanitiser_for(folders: Sequence[Path], source: Notebook | None) -> Sanitiser:
+    cells = source.cells if source else ()
     texts = (cell.released for cell in cells if cell.cell_type == "markdown")
     return Sanitiser(folders, definitions_in(text for text in texts if "\\" in text))
 
 
-def shown_cells(path: Path, master: Notebook | None, safe: Sanitiser) -> list[Shown]:
+def shown_cells(path: Path, source: Notebook | None, safe: Sanitiser) -> list[Shown]:
     """The cells of a graded notebook, or none if it cannot be read.
 
-    Given the `master`, read-only cells have its released text whatever the file holds, and every
+    Given the `source`, read-only cells have its released text whatever the file holds, and every
     question appears, even one that was added after the notebook was graded.
     """
     try:
         cells = json.loads(path.read_bytes())["cells"]
     except (OSError, ValueError, KeyError):
         return []
-    if master:
-        cells = list(_as_released(cells, master))
+    if source:
+        cells = list(_as_released(cells, source))
     return [_show(cell, safe) for cell in cells]
 
 
-def _as_released(cells: list[Any], master: Notebook) -> Iterator[dict[str, Any]]:
-    awaited = {cell.grade_id: cell for cell in master.cells if cell.grade_id}
+def _as_released(cells: list[Any], source: Notebook) -> Iterator[dict[str, Any]]:
+    awaited = {cell.grade_id: cell for cell in source.cells if cell.grade_id}
     for cell in cells:
         about = cell.get("metadata", {}).get("nbgrader", {})
         own = awaited.pop(about.get("grade_id"), None)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from autograder.outcome import Outcome
-from autograder.records import Cell, Mark, Note, Record
+from autograder.records import AutoMark, Cell, Note, Record
 
 
 class Question(Record, frozen=True):
@@ -12,7 +12,7 @@ class Question(Record, frozen=True):
     notebook: str
     cell: Cell
     stub: str = ""  # the answer cells that it tests, as released
-    mark: Mark | None = None
+    mark: AutoMark | None = None
     score: float | None = None  # with any extra credit; None until there is a mark
     manual: float | None = None
     extra: float | None = None

@@ -7,14 +7,15 @@ import importlib.util
 import sys
 
 __path__ = []  # this one file stands in for the package
-_SOURCES = {"autograder.checks": "", "autograder.sandbox": ""}
+_SOURCES = {"autograder.checks": "", "autograder.sandbox": "", "autograder.sandbox.inside": ""}
 
 
 class _Importer:
     @classmethod
     def find_spec(cls, name, path=None, target=None):
         if name in _SOURCES:
-            return importlib.util.spec_from_loader(name, cls, is_package=not _SOURCES[name])
+            is_package = any(other.startswith(name + ".") for other in _SOURCES)
+            return importlib.util.spec_from_loader(name, cls, is_package=is_package)
 
     @staticmethod
     def create_module(spec):
@@ -243,7 +244,7 @@ def _series(values: Any, index: list[Any], name: Any) -> Any:
     return pd.Series(values, index=pd.Index(index), name=name)
 '''
 
-_SOURCES["autograder.sandbox.calls"] = r'''
+_SOURCES["autograder.sandbox.inside.calls"] = r'''
 """The notebook's side of `student.f(x)`: look a name up, call it, and report in plain data."""
 
 import builtins
@@ -453,7 +454,7 @@ def _drawing(wanted: bool) -> Iterator[Callable[[Any], Any]]:
         return
     import matplotlib.pyplot as pyplot
 
-    from autograder.sandbox.figures import describe
+    from autograder.sandbox.inside.figures import describe
 
     def nothing(*args: Any, **kwargs: Any) -> None:
         """Showing or closing a figure would take it away before it is read."""
@@ -471,7 +472,7 @@ def _drawing(wanted: bool) -> Iterator[Callable[[Any], Any]]:
         pyplot.close("all")
 '''
 
-_SOURCES["autograder.sandbox.figures"] = r'''
+_SOURCES["autograder.sandbox.inside.figures"] = r'''
 """Describe what a plotting function drew, as plain data, whichever matplotlib calls it made."""
 
 import re
@@ -660,277 +661,6 @@ def shapes(axes: Any) -> Iterator[tuple[str, Any, Any]]:
             yield "line", patch.get_xy(), [patch.get_facecolor()]
 '''
 
-_SOURCES["autograder.checks.compare"] = r'''
-"""`assert_close`: compare a student's value with the expected one, and name the slip."""
-
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike
-
-from autograder.checks.failure import Failure
-from autograder.checks.freedoms import (
-    in_order_of,
-    require_same_groups,
-    require_same_subspace,
-    unit_rows,
-    with_signs_of,
-)
-from autograder.checks.values import (
-    OTHER_KIND,
-    Array,
-    as_array,
-    as_floats,
-    as_real,
-    fault,
-    holds_only_numbers,
-    is_pandas,
-    kind_of,
-    require_finite,
-    require_shape,
-    unwrapped,
-    wrong_type,
-)
-
-FREEDOMS = ("sign", "subspace", "relabelling", "order", "order and scale")
-
-
-@dataclass(frozen=True)
-class Leeway:
-    """How far an answer may be from the expected one."""
-
-    up_to: str | None
-    rtol: float
-    scale: ArrayLike | None
-
-    def tolerance(self, expected: Array) -> Array:
-        if self.scale is not None:
-            return np.asarray(self.rtol * np.abs(self.scale))
-        # All zeros say nothing about the data's scale, so 1 stands in for it.
-        largest = np.abs(as_floats(expected)).max(initial=0) or 1.0
-        if expected.dtype.kind in "iu" and self.rtol <= 1e-6:
-            # A count that is off by one is wrong, however large it is.
-            return np.asarray(min(self.rtol * largest, max(0.25, 1e-14 * largest)))
-        return np.asarray(self.rtol * largest)
-
-
-def assert_close(
-    actual: object,
-    expected: object,
-    *,
-    name: str = "the result",
-    up_to: str | None = None,
-    rtol: float = 1e-6,
-    scale: ArrayLike | None = None,
-) -> None:
-    """Fail unless `actual` equals `expected` within `rtol * scale`.
-
-    `scale` is a number, or an array with a scale for each entry or column. It defaults to the
-    largest expected magnitude, so give it where the expected value is zero but for rounding.
-    Each item of a tuple or dict, and each column of a table, has its own default.
-    """
-    if up_to is not None and up_to not in FREEDOMS:
-        raise ValueError(f"up_to must be one of {FREEDOMS}, not {up_to!r}")
-    # A student's huge values may overflow on the way to their verdict.
-    with np.errstate(all="ignore"):
-        compare_values(actual, expected, name, Leeway(up_to, rtol, scale))
-
-
-def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    actual, expected = unwrapped(actual), unwrapped(expected)
-    if is_pandas(expected):
-        compare_tables(actual, expected, name, leeway)
-    elif isinstance(expected, dict):
-        compare_dicts(actual, expected, name, leeway)
-    elif is_numeric(expected, leeway):
-        compare_numbers(actual, as_array(expected, "the expected value"), name, leeway)
-    elif isinstance(expected, tuple | list | np.ndarray):
-        compare_sequences(actual, expected, name, leeway)
-    else:
-        compare_exactly(actual, expected, name)
-
-
-def is_numeric(expected: Any, leeway: Leeway) -> bool:
-    """Whether to compare this as one array, and not item by item."""
-    if not holds_only_numbers(expected):
-        return False
-    if isinstance(expected, tuple):
-        return leeway.up_to is not None and all(np.isscalar(item) for item in expected)
-    try:
-        np.shape(expected)
-    except ValueError:
-        return False
-    return True
-
-
-def compare_exactly(actual: Any, expected: Any, name: str) -> None:
-    """Strings, sets, None, and the dates in a table."""
-    kind = kind_of(expected)
-    if kind_of(actual) != kind or (kind == OTHER_KIND and type(actual) is not type(expected)):
-        raise wrong_type(actual, kind, name)
-    if actual != expected:
-        raise fault(name, "is wrong.", f"It is {actual!r:.200}, and should be {expected!r:.200}.")
-
-
-def compare_sequences(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    if is_pandas(actual, "Series"):
-        actual = actual.tolist()
-    if not isinstance(actual, tuple | list | np.ndarray):
-        raise wrong_type(actual, kind_of(expected), name)
-    if len(actual) != len(expected):
-        raise fault(
-            name,
-            "has the wrong number of items.",
-            f"It has {len(actual)}, and should have {len(expected)}.",
-        )
-    if leeway.up_to == "order" and all(isinstance(item, str) for item in [*actual, *expected]):
-        actual, expected = sorted(actual), sorted(expected)
-    for index, (item, wanted) in enumerate(zip(actual, expected, strict=True)):
-        compare_part(item, wanted, name, f"At index {index}", leeway)
-
-
-def compare_dicts(actual: Any, expected: dict[Any, Any], name: str, leeway: Leeway) -> None:
-    if not isinstance(actual, dict):
-        raise wrong_type(actual, "a dict", name)
-    if actual.keys() != expected.keys():
-        raise fault(
-            name,
-            "has the wrong keys.",
-            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
-        )
-    for key, wanted in expected.items():
-        compare_part(actual[key], wanted, name, f"Under the key {key!r}", leeway)
-
-
-def compare_tables(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    """Rows must come in the same order. Columns are found by name."""
-    if not is_pandas(actual) or actual.ndim != expected.ndim:
-        raise wrong_type(actual, kind_of(expected), name)
-    if actual.shape != expected.shape:
-        require_shape(np.broadcast_to(0, actual.shape), expected.shape, name)
-    if expected.ndim == 2 and set(actual.columns) != set(expected.columns):
-        raise fault(
-            name,
-            "has the wrong columns.",
-            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
-        )
-    if not actual.index.equals(expected.index):
-        shuffled = set(actual.index) == set(expected.index)
-        if not (shuffled and leeway.up_to == "order" and expected.index.is_unique):
-            raise fault(
-                name,
-                "has its rows in the wrong order." if shuffled else "has the wrong index.",
-                f"It starts {list(actual.index[:5])}, and should start {list(expected.index[:5])}.",
-            )
-        actual = actual.loc[expected.index]
-    if leeway.up_to == "order":
-        leeway = Leeway(None, leeway.rtol, leeway.scale)
-    if expected.ndim == 1:
-        compare_values(actual.to_numpy(), expected.to_numpy(), name, leeway)
-        return
-    for column in expected.columns:
-        found, wanted = actual[column].to_numpy(), expected[column].to_numpy()
-        compare_part(found, wanted, name, f"In the column {column!r}", leeway)
-
-
-def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leeway) -> None:
-    """Compare one part of a value. Its place may come from the input, so the hint omits it."""
-    part = name if name.startswith("part of ") else f"part of {name}"
-    try:
-        compare_values(actual, expected, part, leeway)
-    except Failure as failure:
-        raise Failure(f"{place}: {failure.reason}", failure.hint) from None
-
-
-def compare_numbers(value: object, expected: Array, name: str, leeway: Leeway) -> None:
-    is_truth = expected.dtype == bool
-    single = "True or False" if is_truth else "a number"
-    several = "an array of truth values" if is_truth else "an array of numbers"
-    wanted = several if expected.ndim else single
-    actual = as_array(value, name, wanted)
-    # An array of truth values may stand in for zeros and ones, but never the other way round.
-    if actual.size and (actual.dtype == bool) != is_truth and (is_truth or not expected.ndim):
-        raise wrong_type(value, wanted, name)
-    if is_truth and actual.ndim and not expected.ndim:
-        raise wrong_type(value, "a single True or False", name)
-    require_shape(actual, expected.shape, name)
-    if not expected.size:
-        return
-    if is_truth and not expected.ndim and actual != expected:
-        raise fault(name, "is wrong.", f"It is {actual}, and should be {expected}.")
-
-    actual = as_floats(actual)
-    infinite = np.isinf(expected)
-    if infinite.any():
-        if (actual[infinite] != expected[infinite]).any():
-            raise fault(name, "has wrong values.", "Some should be infinite.")
-        actual, expected = np.where(infinite, 0, actual), np.where(infinite, 0, expected)
-    require_finite(actual, name)
-    require_finite(expected, "the expected value")
-    if leeway.up_to == "order and scale":
-        actual, expected = unit_rows(actual), unit_rows(as_floats(expected))
-    tolerance = leeway.tolerance(expected)
-    if expected.dtype.kind != "c":
-        actual = as_real(actual, tolerance, name)
-    compare_arrays(actual, as_floats(expected), tolerance, name, leeway)
-
-
-def compare_arrays(
-    actual: Array, expected: Array, tolerance: Array, name: str, leeway: Leeway
-) -> None:
-    if leeway.up_to == "subspace":
-        return require_same_subspace(actual, expected, leeway.rtol, name)
-    if leeway.up_to == "relabelling":
-        return require_same_groups(actual, expected, name)
-
-    def aligned(array: Array) -> Array:
-        if leeway.up_to == "sign":
-            return with_signs_of(array, expected)
-        if leeway.up_to is not None and array.ndim:
-            return in_order_of(array, expected, tolerance)
-        return array
-
-    def fits(array: Array) -> bool:
-        return bool((np.abs(aligned(array) - expected) <= tolerance).all())
-
-    if fits(actual):
-        return None
-    nearest = aligned(actual)
-    problem = next(
-        (problem for problem, mended in mendings(actual, nearest, expected) if fits(mended)),
-        "has wrong values." if expected.ndim else "is wrong.",
-    )
-    detail = where_it_differs(nearest, expected, tolerance)
-    raise fault(name, problem, f"{detail} (Up to {leeway.up_to}.)" if leeway.up_to else detail)
-
-
-def mendings(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
-    """Common slips, each with what `actual` would be without it."""
-    slips = [("has the wrong sign.", -actual)]
-    if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:
-        slips.append(("is transposed.", actual.T))
-    slips += [("is in reverse order.", np.flip(actual, axis)) for axis in range(actual.ndim)]
-    # Any one number is a multiple of any other, so a factor needs two to mean something.
-    if np.count_nonzero(expected) > 1:
-        peak = np.abs(expected).argmax()
-        factor = nearest.flat[peak] / expected.flat[peak]
-        if factor != 0 and np.isfinite(factor):
-            slips.append(("is off by a constant factor.", actual / factor))
-    return slips
-
-
-def where_it_differs(actual: Array, expected: Array, tolerance: Array) -> str:
-    if not expected.ndim:
-        return f"It is {actual:.9g}, and should be {expected:.9g}."
-    excess = np.abs(actual - expected) - tolerance
-    worst = np.unravel_index(excess.argmax(), excess.shape)
-    return (
-        f"{np.count_nonzero(excess > 0)} of {excess.size} entries differ. The furthest, at "
-        f"{[int(i) for i in worst]}, is {actual[worst]:.9g}, and should be {expected[worst]:.9g}."
-    )
-'''
-
 _SOURCES["autograder.checks.declarations"] = r'''
 """What a check cell declares, read from its text without running it."""
 
@@ -1078,80 +808,6 @@ class Failure(AssertionError):
         self.hint = hint
 '''
 
-_SOURCES["autograder.checks.freedoms"] = r'''
-"""What the mathematics leaves free: the meanings of `assert_close(..., up_to=...)`."""
-
-import numpy as np
-
-from autograder.checks.values import Array, fault
-
-
-def unit_rows(array: Array) -> Array:
-    """Each row at length 1. A row of zeros stays as it is."""
-    # Dividing by the peak first keeps the squares of tiny and huge rows within range.
-    peaks = np.abs(array).max(axis=-1, keepdims=True)
-    rows = array / np.where(peaks > 0, peaks, 1)
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1))
-
-
-def with_signs_of(actual: Array, expected: Array) -> Array:
-    """`actual`, with each row negated if that brings it nearer to the expected row."""
-    rows, targets = np.atleast_1d(actual), np.atleast_1d(expected)
-    agreement = (unit_rows(rows) * unit_rows(targets).conj()).real.sum(axis=-1, keepdims=True)
-    return np.where(agreement < 0, -rows, rows).reshape(actual.shape)
-
-
-def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
-    """The rows of `actual`, ordered so that as many as possible match their expected row."""
-    from scipy.optimize import linear_sum_assignment
-
-    rows, targets = actual.reshape(len(actual), -1), expected.reshape(len(actual), -1)
-    limits = np.broadcast_to(tolerance, expected.shape).reshape(targets.shape)
-    misses = [
-        (np.abs(rows - target) > limit).any(axis=1)
-        for target, limit in zip(targets, limits, strict=True)
-    ]
-    return np.asarray(actual[linear_sum_assignment(np.array(misses))[1]])
-
-
-def row_basis(array: Array) -> Array:
-    """Orthonormal rows that span the rows of `array`."""
-    _, strengths, basis = np.linalg.svd(unit_rows(np.atleast_2d(array)), full_matrices=False)
-    return np.asarray(basis[strengths > 1e-10])
-
-
-def require_same_subspace(actual: Array, expected: Array, rtol: float, name: str) -> None:
-    found, wanted = row_basis(actual), row_basis(expected)
-    if len(found) != len(wanted):
-        raise fault(
-            name,
-            "has rows that span a subspace of the wrong dimension.",
-            f"They span {len(found)} dimensions, and should span {len(wanted)}.",
-        )
-    outside = found - found @ wanted.conj().T @ wanted
-    sine = np.linalg.norm(outside, 2) if len(found) else 0.0
-    if sine > rtol:
-        raise fault(
-            name,
-            "has rows that span the wrong subspace.",
-            f"It is up to {np.degrees(np.arcsin(min(sine, 1.0))):.3g} degrees from the right one.",
-        )
-
-
-def require_same_groups(actual: Array, expected: Array, name: str) -> None:
-    """Two labellings agree when renaming the labels, one to one, turns one into the other."""
-    for labels, others, relation in (expected, actual, "together"), (actual, expected, "apart"):
-        _, firsts, groups = np.unique(labels.ravel(), return_index=True, return_inverse=True)
-        leaders = firsts[groups]
-        strays = np.flatnonzero(others.ravel() != others.ravel()[leaders])
-        if strays.size:
-            raise fault(
-                name,
-                "puts the points in the wrong groups, however the groups are numbered.",
-                f"Points {leaders[strays[0]]} and {strays[0]} belong {relation}.",
-            )
-'''
-
 _SOURCES["autograder.checks.notebook"] = r'''
 """In a Jupyter kernel: the `%%check` magic, and calm messages for unfinished exercises."""
 
@@ -1197,7 +853,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
     from autograder.checks.declarations import HIDDEN_FOLLOW
     from autograder.checks.remote import Link
     from autograder.checks.runner import Suite, Verdict, with_suite
-    from autograder.sandbox.calls import Answers
+    from autograder.sandbox.inside.calls import Answers
 
     answers = Answers(namespace)
 
@@ -1431,399 +1087,6 @@ def _details(finding: Finding, given_hint: str) -> str:
 
 def _code(text: str) -> str:
     return f'<pre style="{_CODE}">{escape(text)}</pre>'
-'''
-
-_SOURCES["autograder.checks.plots"] = r'''
-"""Graded plots: `drawn` reads what a function drew, and `assert_plot` judges it."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
-
-from autograder.checks.compare import assert_close
-from autograder.checks.failure import Failure
-from autograder.checks.values import Array, as_array, fault
-
-PLOT = "the plot"
-PLOT_CHECKS = ("data", "colours", "scales", "aspect", "labels", "title", "legend")
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    """The points that one call drew. A bar is the point at the middle of its tip."""
-
-    kind: str  # "line", "markers" or "bars"
-    points: Array  # (n, 2)
-    named_x: Array  # (n,): x, or the number that the tick label at x shows
-    colours: Array  # (n,): equal numbers for equal colours
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """One axes with something drawn on it."""
-
-    series: tuple[Series, ...] = ()
-    images: tuple[Array, ...] = ()
-    xscale: str = "linear"
-    yscale: str = "linear"
-    xlabel: str = ""
-    ylabel: str = ""
-    title: str = ""
-    legend: tuple[str, ...] = ()
-    equal_aspect: bool = False
-
-    @property
-    def points(self) -> Array:
-        """Every point of every series, as (n, 2)."""
-        return np.concatenate([np.empty((0, 2)), *(series.points for series in self.series)])
-
-
-def drawn(function: Callable[..., object], /, *args: object, **kwargs: object) -> list[Panel]:
-    """Call a plotting function, and return the axes on which it drew something."""
-    from autograder.checks.remote import call_and_describe
-
-    return read_panels(call_and_describe(function, args, kwargs))
-
-
-def read_panels(description: Any) -> list[Panel]:
-    """Give types to a description. It comes from the student's process, so it may be anything."""
-    try:
-        panels = [read_panel(entry) for entry in typed(description, list)]
-    except (Failure, KeyError, TypeError, ValueError):
-        raise fault(PLOT, "could not be read.") from None
-    return [panel for panel in panels if len(panel.points) or panel.images]
-
-
-def typed(value: object, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise TypeError(kind)
-    return value
-
-
-def plotted_numbers(value: object) -> Array:
-    return as_array(value, PLOT).real.astype(float)
-
-
-def read_panel(entry: Any) -> Panel:
-    texts = ("xscale", "yscale", "xlabel", "ylabel", "title")
-    return Panel(
-        series=tuple(map(read_series, typed(typed(entry, dict)["series"], list))),
-        images=tuple(map(plotted_numbers, typed(entry["images"], list))),
-        legend=tuple(typed(text, str) for text in typed(entry["legend"], list)),
-        equal_aspect=typed(entry["equal_aspect"], bool),
-        **{key: typed(entry[key], str) for key in texts},
-    )
-
-
-def read_series(entry: Any) -> Series:
-    points = plotted_numbers(typed(entry, dict)["points"]).reshape(-1, 2)
-    named_x, colours = (
-        plotted_numbers(entry[key]).reshape(len(points)) for key in ("named_x", "colours")
-    )
-    return Series(typed(entry["kind"], str), points, named_x, colours)
-
-
-def sketched(x: Any, y: Any, xscale: str = "linear", yscale: str = "linear") -> Panel:
-    """The panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
-    xs, ys = (array.ravel() for array in np.broadcast_arrays(*map(plotted_numbers, (x, y))))
-    series = Series("line", np.column_stack([xs, ys]), xs, np.zeros(len(xs)))
-    return Panel((series,), xscale=xscale, yscale=yscale)
-
-
-def assert_plot(
-    actual: Sequence[Panel],
-    expected: Sequence[Panel | dict[str, Any]] | dict[str, Any] | None = None,
-    *,
-    check: str | Sequence[str] = ("data", "scales", "labels"),
-    rtol: float = 1e-6,
-) -> None:
-    """Fail unless each expected panel has a panel of its own in `actual` that passes `check`.
-
-    `expected` is another result of `drawn`, or `{"x": ..., "y": ...}` with an optional "xscale"
-    and "yscale". Without it, only the checks that need no comparison are made. Further panels
-    and series, the kind of mark and the wording of every text are free.
-    """
-    names = [check] if isinstance(check, str) else list(check)
-    if not set(names) <= set(PLOT_CHECKS):
-        raise ValueError(f"check must be among {PLOT_CHECKS}, not {check!r}")
-    names.sort(key=PLOT_CHECKS.index)
-    targets: list[Panel | None] = [None]
-    if expected is not None:
-        entries = [expected] if isinstance(expected, dict) else expected
-        targets = [sketched(**entry) if isinstance(entry, dict) else entry for entry in entries]
-    if not targets:
-        raise ValueError("the expected plot is empty")
-    if not actual:
-        raise fault(PLOT, "is empty: nothing visible was drawn.")
-    if len(actual) < len(targets):
-        raise fault(PLOT, "has too few panels.", f"It has {len(actual)} of {len(targets)}.")
-    unused = list(actual)
-    for target in targets:
-        failures = []
-        for panel in unused:
-            failure = first_flaw(panel, target, names, rtol)
-            if failure is None:
-                unused.remove(panel)
-                break
-            failures.append(failure)
-        else:
-            # The panel that got furthest is the one that the student meant.
-            raise max(failures, key=lambda failure: failure[0])[1]
-
-
-def first_flaw(
-    panel: Panel, target: Panel | None, names: list[str], rtol: float
-) -> tuple[int, Failure] | None:
-    for passed, name in enumerate(names):
-        try:
-            require_lettering(panel, name)
-            if target is not None:
-                with np.errstate(all="ignore"):
-                    require_likeness(panel, target, name, rtol)
-        except Failure as failure:
-            return passed, failure
-    return None
-
-
-def require_lettering(panel: Panel, check: str) -> None:
-    """The checks that need nothing to compare with."""
-    if check == "labels" and not (panel.xlabel and panel.ylabel):
-        raise fault(PLOT, f"has no label on its {'y' if panel.xlabel else 'x'} axis.")
-    if check == "title" and not panel.title:
-        raise fault(PLOT, "has no title.")
-    if check == "legend" and not panel.legend:
-        raise fault(PLOT, "has no legend.")
-    if check == "aspect" and not panel.equal_aspect:
-        raise fault(PLOT, "should use the same unit of length on both axes.")
-
-
-def require_likeness(panel: Panel, target: Panel, check: str, rtol: float) -> None:
-    if check == "scales":
-        for axis, found, wanted in [
-            ("x", panel.xscale, target.xscale),
-            ("y", panel.yscale, target.yscale),
-        ]:
-            if found != wanted:
-                raise fault(PLOT, f"has the wrong scale on its {axis} axis.", f"Use {wanted}.")
-    if check == "data":
-        require_images(panel, target, rtol)
-    if check in ("data", "colours") and len(target.points):
-        colours = colours_at(panel, target, rtol)
-        if np.isnan(colours).any():
-            raise missing_points(panel, target, np.isnan(colours), rtol)
-        if check == "colours":
-            wanted_colours = colours_at(target, target, rtol)
-            assert_close(colours, wanted_colours, name="the colouring", up_to="relabelling")
-
-
-def require_images(panel: Panel, target: Panel, rtol: float) -> None:
-    if len(panel.images) < len(target.images):
-        raise fault(PLOT, "should show an image.")
-    for found, wanted in zip(panel.images, target.images, strict=False):
-        assert_close(np.nan_to_num(found), np.nan_to_num(wanted), name="the image", rtol=rtol)
-
-
-def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
-    """Coordinates in which points match when they differ by at most 1 along each axis."""
-    units = points / (np.where(peak := np.abs(target.points).max(axis=0), peak, 1))
-    # A log axis shows small values as plainly as large ones, down to where rounding rules.
-    logarithmic = [scale == "log" for scale in (target.xscale, target.yscale)]
-    return np.asarray(np.where(logarithmic, np.arcsinh(units / 1e-8), units) / rtol)
-
-
-def last_match(points: Array, among: Array) -> Array:
-    """For each point, the last index in `among` that is within 1 of it along each axis, or -1."""
-    order = np.argsort(among[:, 0])
-    starts = np.searchsorted(among[order, 0], points[:, 0] - 1, side="left")
-    stops = np.searchsorted(among[order, 0], points[:, 0] + 1, side="right")
-    matches = np.full(len(points), -1)
-    for step in range((stops - starts).max(initial=0)):
-        active = np.flatnonzero(starts + step < stops)
-        candidates = order[starts[active] + step]
-        close = np.abs(among[candidates, 1] - points[active, 1]) <= 1
-        matches[active] = np.maximum(matches[active], np.where(close, candidates, -1))
-    return matches
-
-
-def colours_at(panel: Panel, target: Panel, rtol: float) -> Array:
-    """The colour in which `panel` shows each point of `target`, or NaN where it does not.
-
-    Points count however they are split among series. A series that strays from the target's
-    points is a guide or a wrong curve, and counts for nothing.
-    """
-    wanted = in_tolerances(target.points, target, rtol)
-    colours = np.full(len(wanted), np.nan)
-    for series in panel.series:
-        for xs in series.named_x, series.points[:, 0]:
-            found = in_tolerances(np.column_stack([xs, series.points[:, 1]]), target, rtol)
-            if (last_match(found, wanted) >= 0).all():
-                matches = last_match(wanted, found)
-                colours[matches >= 0] = series.colours[matches[matches >= 0]]
-                break
-    return colours
-
-
-def missing_points(panel: Panel, target: Panel, missing: Array, rtol: float) -> Failure:
-    """Name the slip that kept the expected points off the plot."""
-    wanted = in_tolerances(target.points, target, rtol)
-
-    def absent_from(points: Array) -> Array:
-        return last_match(wanted, in_tolerances(points, target, rtol)) < 0
-
-    absent = absent_from(panel.points)
-    if not absent.any():
-        return fault(PLOT, "has extra points among the right ones.")
-    if not absent_from(panel.points[:, ::-1]).any():
-        return fault(PLOT, "has its x and y axes swapped.")
-    x, y = target.points[absent.argmax()]
-    detail = f"It should show the point ({x:.6g}, {y:.6g})."
-    heights = in_tolerances(panel.points, target, rtol)[:, [1, 1]]
-    if (last_match(wanted[:, [1, 1]], heights) >= 0).all():
-        return fault(PLOT, "has the right heights at the wrong x values.", detail)
-    if not missing.all():
-        return fault(PLOT, "shows only part of the data.", detail)
-    return fault(PLOT, "does not show the right data.", detail)
-'''
-
-_SOURCES["autograder.checks.questions"] = r'''
-"""`assert_choice`: multiple-choice questions and tables of them."""
-
-import re
-from collections.abc import Iterable, Sequence
-from typing import Any
-
-import numpy as np
-
-from autograder.checks.values import MAX_NESTING, fault, is_pandas, kind_of, unwrapped
-
-TRUTH_WORDS = {"yes": "true", "no": "false"}
-ANSWER = "the answer"
-
-
-def assert_choice(
-    actual: object,
-    expected: object = None,
-    *,
-    options: Iterable[object],
-    rows: Sequence[str] = (),
-    columns: Sequence[str] = (),
-) -> None:
-    """Fail unless `actual` makes the same choices as `expected`. No message gives them away.
-
-    An answer is one of the `options` ("abcd", a list of words, or `(True, False)`), several of
-    them in any order, or a table: a dict whose values are answers, dicts of answers, or lists
-    of answers in column order. Without `expected`, only the form is checked, and `rows` and
-    `columns` name those that a table must have. With it, `rows` picks the rows to judge.
-    """
-    options = list(options)
-    allowed = [spelling(option) for option in options]
-    layout = expected
-    if expected is None and rows:
-        layout = {row: dict.fromkeys(columns) or None for row in rows}
-    elif rows:
-        actual, layout = only_rows(actual, rows), only_rows(expected, rows)
-    wrong = []
-    for place, given, wanted in paired_cells(actual, layout, ()):
-        name = ANSWER if not place else "the table has an entry that"
-        where = f"See {' / '.join(place)}." if place else ""
-        chosen = choices_in(given, allowed)
-        if not chosen and not is_empty_selection(given):
-            raise fault(name, "is blank.", where)
-        if not chosen <= set(allowed):
-            listed = ", ".join(map(str, options))
-            raise fault(name, f"is not among the options: {listed}.", where)
-        if wanted is not None and chosen != choices_in(wanted, allowed):
-            wrong.append(where)
-    # Every cell's form comes first: a typing slip is then never reported as a wrong choice.
-    if wrong:
-        raise fault(ANSWER, "is not right.", wrong[0])
-
-
-def spelling(choice: object) -> str:
-    """One spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
-    text = " ".join(str(choice).casefold().split()).strip("()[]{}.:'\" ")
-    return TRUTH_WORDS.get(text, text)
-
-
-def is_empty_selection(value: object) -> bool:
-    """Whether this says "none of them", which a blank string does not."""
-    return isinstance(value, list | tuple | set | frozenset) and not value
-
-
-def choices_in(value: Any, known: Sequence[str]) -> set[str]:
-    """The options that a value names. Among single letters, "ac" and "a c" name two."""
-    if value is None:
-        return set()
-    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-    chosen = set()
-    for item in items:
-        if kind_of(item) not in ("a string", "a truth value", "a number"):
-            raise fault(ANSWER, "should be made of the options, each in quotes.")
-        whole = spelling(unwrapped(item))
-        words = [whole] if whole in known else re.split(r"[,;]| and ", whole)
-        for word in filter(None, map(spelling, words)):
-            if word not in known and all(len(option) == 1 for option in known):
-                chosen.update(re.findall(r"[^\s()&+/.'\"]", word))
-            else:
-                chosen.add(word)
-    return chosen
-
-
-def as_builtin(value: Any) -> Any:
-    if is_pandas(value):
-        return (value.T if value.ndim == 2 else value).to_dict()
-    return value.tolist() if isinstance(value, np.ndarray) else value
-
-
-def only_rows(table: object, rows: Sequence[str]) -> object:
-    table, names = as_builtin(table), set(map(spelling, rows))
-    if not isinstance(table, dict):
-        return table
-    return {key: row for key, row in table.items() if spelling(key) in names}
-
-
-def is_row(value: object, place: tuple[str, ...]) -> bool:
-    """Whether a list holds one answer per column, and not several options for one question."""
-    return isinstance(value, list | tuple) and any(
-        place or kind_of(item) not in ("a string", "a number") for item in value
-    )
-
-
-def paired_cells(
-    actual: Any, layout: Any, place: tuple[str, ...]
-) -> list[tuple[tuple[str, ...], Any, Any]]:
-    """(place, given, wanted) for each cell. Where `layout` is None, `actual` sets the layout."""
-    actual, layout = as_builtin(actual), as_builtin(layout)
-    where = f"See {' / '.join(place)}." if place else ""
-    if layout is None and len(place) < MAX_NESTING:
-        if isinstance(actual, dict) and actual:
-            layout = dict.fromkeys(actual)
-        elif is_row(actual, place):
-            layout = [None] * len(actual)
-    if isinstance(layout, dict):
-        if place and isinstance(actual, list | tuple) and len(actual) == len(layout):
-            actual = dict(zip(layout, actual, strict=True))
-        if not isinstance(actual, dict):
-            raise fault(ANSWER, "should be a table in the form that the question shows.", where)
-        given = {spelling(key): value for key, value in actual.items()}
-        if len(actual) != len(layout) or given.keys() != set(map(spelling, layout)):
-            raise fault(
-                ANSWER,
-                "should have the rows and columns that the question shows.",
-                f"{where} It has {list(actual)!r:.200}, and needs {list(layout)}.".strip(),
-            )
-        parts = [(str(key), given[spelling(key)], wanted) for key, wanted in layout.items()]
-    elif is_row(layout, place):
-        if not isinstance(actual, list | tuple) or len(actual) != len(layout):
-            raise fault(ANSWER, "should have one entry for each column.", where)
-        parts = [(f"entry {i + 1}", actual[i], wanted) for i, wanted in enumerate(layout)]
-    else:
-        return [(place, actual, layout)]
-    return [
-        cell for key, part, wanted in parts for cell in paired_cells(part, wanted, (*place, key))
-    ]
 '''
 
 _SOURCES["autograder.checks.remote"] = r'''
@@ -2240,13 +1503,794 @@ def shares(tests: list[Test], points: float) -> list[float]:
     return [points * test.weight / total if total else 0 for test in tests]
 '''
 
-_SOURCES["autograder.checks.subspaces"] = r'''
+_SOURCES["autograder.checks.toolkit"] = r'''
+"""The names that every check cell starts with. docs/authors.md describes them."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import pytest
+
+from autograder.checks.failure import Failure
+from autograder.checks.toolkit.compare import assert_close
+from autograder.checks.toolkit.plots import assert_plot, drawn
+from autograder.checks.toolkit.questions import assert_choice
+from autograder.checks.toolkit.subspaces import assert_components, assert_embedding
+from autograder.checks.toolkit.values import unpack
+
+__all__ = [
+    "Failure",
+    "alternative",
+    "assert_choice",
+    "assert_close",
+    "assert_components",
+    "assert_embedding",
+    "assert_plot",
+    "barred",
+    "drawn",
+    "equivalent",
+    "mistake",
+    "np",
+    "pytest",
+    "unpack",
+]
+Function = TypeVar("Function")
+
+
+def _declare(*texts: str, value: object = None) -> Callable[[Function], Function]:
+    """Does nothing when run: `declarations` reads these calls from the cell's text."""
+    return lambda function: function
+
+
+mistake = alternative = barred = equivalent = _declare
+'''
+
+_SOURCES["autograder.checks.toolkit.compare"] = r'''
+"""`assert_close`: compare a student's value with the expected one, and name the slip."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from autograder.checks.failure import Failure
+from autograder.checks.toolkit.freedoms import (
+    in_order_of,
+    require_same_groups,
+    require_same_subspace,
+    unit_rows,
+    with_signs_of,
+)
+from autograder.checks.toolkit.values import (
+    OTHER_KIND,
+    Array,
+    as_array,
+    as_floats,
+    as_real,
+    fault,
+    holds_only_numbers,
+    is_pandas,
+    kind_of,
+    require_finite,
+    require_shape,
+    unwrapped,
+    wrong_type,
+)
+
+FREEDOMS = ("sign", "subspace", "relabelling", "order", "order and scale")
+
+
+@dataclass(frozen=True)
+class Leeway:
+    """How far an answer may be from the expected one."""
+
+    up_to: str | None
+    rtol: float
+    scale: ArrayLike | None
+
+    def tolerance(self, expected: Array) -> Array:
+        if self.scale is not None:
+            return np.asarray(self.rtol * np.abs(self.scale))
+        # All zeros say nothing about the data's scale, so 1 stands in for it.
+        largest = np.abs(as_floats(expected)).max(initial=0) or 1.0
+        if expected.dtype.kind in "iu" and self.rtol <= 1e-6:
+            # A count that is off by one is wrong, however large it is.
+            return np.asarray(min(self.rtol * largest, max(0.25, 1e-14 * largest)))
+        return np.asarray(self.rtol * largest)
+
+
+def assert_close(
+    actual: object,
+    expected: object,
+    *,
+    name: str = "the result",
+    up_to: str | None = None,
+    rtol: float = 1e-6,
+    scale: ArrayLike | None = None,
+) -> None:
+    """Fail unless `actual` equals `expected` within `rtol * scale`.
+
+    `scale` is a number, or an array with a scale for each entry or column. It defaults to the
+    largest expected magnitude, so give it where the expected value is zero but for rounding.
+    Each item of a tuple or dict, and each column of a table, has its own default.
+    """
+    if up_to is not None and up_to not in FREEDOMS:
+        raise ValueError(f"up_to must be one of {FREEDOMS}, not {up_to!r}")
+    # A student's huge values may overflow on the way to their verdict.
+    with np.errstate(all="ignore"):
+        compare_values(actual, expected, name, Leeway(up_to, rtol, scale))
+
+
+def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    actual, expected = unwrapped(actual), unwrapped(expected)
+    if is_pandas(expected):
+        compare_tables(actual, expected, name, leeway)
+    elif isinstance(expected, dict):
+        compare_dicts(actual, expected, name, leeway)
+    elif is_numeric(expected, leeway):
+        compare_numbers(actual, as_array(expected, "the expected value"), name, leeway)
+    elif isinstance(expected, tuple | list | np.ndarray):
+        compare_sequences(actual, expected, name, leeway)
+    else:
+        compare_exactly(actual, expected, name)
+
+
+def is_numeric(expected: Any, leeway: Leeway) -> bool:
+    """Whether to compare this as one array, and not item by item."""
+    if not holds_only_numbers(expected):
+        return False
+    if isinstance(expected, tuple):
+        return leeway.up_to is not None and all(np.isscalar(item) for item in expected)
+    try:
+        np.shape(expected)
+    except ValueError:
+        return False
+    return True
+
+
+def compare_exactly(actual: Any, expected: Any, name: str) -> None:
+    """Strings, sets, None, and the dates in a table."""
+    kind = kind_of(expected)
+    if kind_of(actual) != kind or (kind == OTHER_KIND and type(actual) is not type(expected)):
+        raise wrong_type(actual, kind, name)
+    if actual != expected:
+        raise fault(name, "is wrong.", f"It is {actual!r:.200}, and should be {expected!r:.200}.")
+
+
+def compare_sequences(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    if is_pandas(actual, "Series"):
+        actual = actual.tolist()
+    if not isinstance(actual, tuple | list | np.ndarray):
+        raise wrong_type(actual, kind_of(expected), name)
+    if len(actual) != len(expected):
+        raise fault(
+            name,
+            "has the wrong number of items.",
+            f"It has {len(actual)}, and should have {len(expected)}.",
+        )
+    if leeway.up_to == "order" and all(isinstance(item, str) for item in [*actual, *expected]):
+        actual, expected = sorted(actual), sorted(expected)
+    for index, (item, wanted) in enumerate(zip(actual, expected, strict=True)):
+        compare_part(item, wanted, name, f"At index {index}", leeway)
+
+
+def compare_dicts(actual: Any, expected: dict[Any, Any], name: str, leeway: Leeway) -> None:
+    if not isinstance(actual, dict):
+        raise wrong_type(actual, "a dict", name)
+    if actual.keys() != expected.keys():
+        raise fault(
+            name,
+            "has the wrong keys.",
+            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
+        )
+    for key, wanted in expected.items():
+        compare_part(actual[key], wanted, name, f"Under the key {key!r}", leeway)
+
+
+def compare_tables(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    """Rows must come in the same order. Columns are found by name."""
+    if not is_pandas(actual) or actual.ndim != expected.ndim:
+        raise wrong_type(actual, kind_of(expected), name)
+    if actual.shape != expected.shape:
+        require_shape(np.broadcast_to(0, actual.shape), expected.shape, name)
+    if expected.ndim == 2 and set(actual.columns) != set(expected.columns):
+        raise fault(
+            name,
+            "has the wrong columns.",
+            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
+        )
+    if not actual.index.equals(expected.index):
+        shuffled = set(actual.index) == set(expected.index)
+        if not (shuffled and leeway.up_to == "order" and expected.index.is_unique):
+            raise fault(
+                name,
+                "has its rows in the wrong order." if shuffled else "has the wrong index.",
+                f"It starts {list(actual.index[:5])}, and should start {list(expected.index[:5])}.",
+            )
+        actual = actual.loc[expected.index]
+    if leeway.up_to == "order":
+        leeway = Leeway(None, leeway.rtol, leeway.scale)
+    if expected.ndim == 1:
+        compare_values(actual.to_numpy(), expected.to_numpy(), name, leeway)
+        return
+    for column in expected.columns:
+        found, wanted = actual[column].to_numpy(), expected[column].to_numpy()
+        compare_part(found, wanted, name, f"In the column {column!r}", leeway)
+
+
+def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leeway) -> None:
+    """Compare one part of a value. Its place may come from the input, so the hint omits it."""
+    part = name if name.startswith("part of ") else f"part of {name}"
+    try:
+        compare_values(actual, expected, part, leeway)
+    except Failure as failure:
+        raise Failure(f"{place}: {failure.reason}", failure.hint) from None
+
+
+def compare_numbers(value: object, expected: Array, name: str, leeway: Leeway) -> None:
+    is_truth = expected.dtype == bool
+    single = "True or False" if is_truth else "a number"
+    several = "an array of truth values" if is_truth else "an array of numbers"
+    wanted = several if expected.ndim else single
+    actual = as_array(value, name, wanted)
+    # An array of truth values may stand in for zeros and ones, but never the other way round.
+    if actual.size and (actual.dtype == bool) != is_truth and (is_truth or not expected.ndim):
+        raise wrong_type(value, wanted, name)
+    if is_truth and actual.ndim and not expected.ndim:
+        raise wrong_type(value, "a single True or False", name)
+    require_shape(actual, expected.shape, name)
+    if not expected.size:
+        return
+    if is_truth and not expected.ndim and actual != expected:
+        raise fault(name, "is wrong.", f"It is {actual}, and should be {expected}.")
+
+    actual = as_floats(actual)
+    infinite = np.isinf(expected)
+    if infinite.any():
+        if (actual[infinite] != expected[infinite]).any():
+            raise fault(name, "has wrong values.", "Some should be infinite.")
+        actual, expected = np.where(infinite, 0, actual), np.where(infinite, 0, expected)
+    require_finite(actual, name)
+    require_finite(expected, "the expected value")
+    if leeway.up_to == "order and scale":
+        actual, expected = unit_rows(actual), unit_rows(as_floats(expected))
+    tolerance = leeway.tolerance(expected)
+    if expected.dtype.kind != "c":
+        actual = as_real(actual, tolerance, name)
+    compare_arrays(actual, as_floats(expected), tolerance, name, leeway)
+
+
+def compare_arrays(
+    actual: Array, expected: Array, tolerance: Array, name: str, leeway: Leeway
+) -> None:
+    if leeway.up_to == "subspace":
+        return require_same_subspace(actual, expected, leeway.rtol, name)
+    if leeway.up_to == "relabelling":
+        return require_same_groups(actual, expected, name)
+
+    def aligned(array: Array) -> Array:
+        if leeway.up_to == "sign":
+            return with_signs_of(array, expected)
+        if leeway.up_to is not None and array.ndim:
+            return in_order_of(array, expected, tolerance)
+        return array
+
+    def fits(array: Array) -> bool:
+        return bool((np.abs(aligned(array) - expected) <= tolerance).all())
+
+    if fits(actual):
+        return None
+    nearest = aligned(actual)
+    problem = next(
+        (problem for problem, mended in mendings(actual, nearest, expected) if fits(mended)),
+        "has wrong values." if expected.ndim else "is wrong.",
+    )
+    detail = where_it_differs(nearest, expected, tolerance)
+    raise fault(name, problem, f"{detail} (Up to {leeway.up_to}.)" if leeway.up_to else detail)
+
+
+def mendings(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
+    """Common slips, each with what `actual` would be without it."""
+    slips = [("has the wrong sign.", -actual)]
+    if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:
+        slips.append(("is transposed.", actual.T))
+    slips += [("is in reverse order.", np.flip(actual, axis)) for axis in range(actual.ndim)]
+    # Any one number is a multiple of any other, so a factor needs two to mean something.
+    if np.count_nonzero(expected) > 1:
+        peak = np.abs(expected).argmax()
+        factor = nearest.flat[peak] / expected.flat[peak]
+        if factor != 0 and np.isfinite(factor):
+            slips.append(("is off by a constant factor.", actual / factor))
+    return slips
+
+
+def where_it_differs(actual: Array, expected: Array, tolerance: Array) -> str:
+    if not expected.ndim:
+        return f"It is {actual:.9g}, and should be {expected:.9g}."
+    excess = np.abs(actual - expected) - tolerance
+    worst = np.unravel_index(excess.argmax(), excess.shape)
+    return (
+        f"{np.count_nonzero(excess > 0)} of {excess.size} entries differ. The furthest, at "
+        f"{[int(i) for i in worst]}, is {actual[worst]:.9g}, and should be {expected[worst]:.9g}."
+    )
+'''
+
+_SOURCES["autograder.checks.toolkit.freedoms"] = r'''
+"""What the mathematics leaves free: the meanings of `assert_close(..., up_to=...)`."""
+
+import numpy as np
+
+from autograder.checks.toolkit.values import Array, fault
+
+
+def unit_rows(array: Array) -> Array:
+    """Each row at length 1. A row of zeros stays as it is."""
+    # Dividing by the peak first keeps the squares of tiny and huge rows within range.
+    peaks = np.abs(array).max(axis=-1, keepdims=True)
+    rows = array / np.where(peaks > 0, peaks, 1)
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1))
+
+
+def with_signs_of(actual: Array, expected: Array) -> Array:
+    """`actual`, with each row negated if that brings it nearer to the expected row."""
+    rows, targets = np.atleast_1d(actual), np.atleast_1d(expected)
+    agreement = (unit_rows(rows) * unit_rows(targets).conj()).real.sum(axis=-1, keepdims=True)
+    return np.where(agreement < 0, -rows, rows).reshape(actual.shape)
+
+
+def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
+    """The rows of `actual`, ordered so that as many as possible match their expected row."""
+    from scipy.optimize import linear_sum_assignment
+
+    rows, targets = actual.reshape(len(actual), -1), expected.reshape(len(actual), -1)
+    limits = np.broadcast_to(tolerance, expected.shape).reshape(targets.shape)
+    misses = [
+        (np.abs(rows - target) > limit).any(axis=1)
+        for target, limit in zip(targets, limits, strict=True)
+    ]
+    return np.asarray(actual[linear_sum_assignment(np.array(misses))[1]])
+
+
+def row_basis(array: Array) -> Array:
+    """Orthonormal rows that span the rows of `array`."""
+    _, strengths, basis = np.linalg.svd(unit_rows(np.atleast_2d(array)), full_matrices=False)
+    return np.asarray(basis[strengths > 1e-10])
+
+
+def require_same_subspace(actual: Array, expected: Array, rtol: float, name: str) -> None:
+    found, wanted = row_basis(actual), row_basis(expected)
+    if len(found) != len(wanted):
+        raise fault(
+            name,
+            "has rows that span a subspace of the wrong dimension.",
+            f"They span {len(found)} dimensions, and should span {len(wanted)}.",
+        )
+    outside = found - found @ wanted.conj().T @ wanted
+    sine = np.linalg.norm(outside, 2) if len(found) else 0.0
+    if sine > rtol:
+        raise fault(
+            name,
+            "has rows that span the wrong subspace.",
+            f"It is up to {np.degrees(np.arcsin(min(sine, 1.0))):.3g} degrees from the right one.",
+        )
+
+
+def require_same_groups(actual: Array, expected: Array, name: str) -> None:
+    """Two labellings agree when renaming the labels, one to one, turns one into the other."""
+    for labels, others, relation in (expected, actual, "together"), (actual, expected, "apart"):
+        _, firsts, groups = np.unique(labels.ravel(), return_index=True, return_inverse=True)
+        leaders = firsts[groups]
+        strays = np.flatnonzero(others.ravel() != others.ravel()[leaders])
+        if strays.size:
+            raise fault(
+                name,
+                "puts the points in the wrong groups, however the groups are numbered.",
+                f"Points {leaders[strays[0]]} and {strays[0]} belong {relation}.",
+            )
+'''
+
+_SOURCES["autograder.checks.toolkit.plots"] = r'''
+"""Graded plots: `drawn` reads what a function drew, and `assert_plot` judges it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.failure import Failure
+from autograder.checks.toolkit.compare import assert_close
+from autograder.checks.toolkit.values import Array, as_array, fault
+
+PLOT = "the plot"
+PLOT_CHECKS = ("data", "colours", "scales", "aspect", "labels", "title", "legend")
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The points that one call drew. A bar is the point at the middle of its tip."""
+
+    kind: str  # "line", "markers" or "bars"
+    points: Array  # (n, 2)
+    named_x: Array  # (n,): x, or the number that the tick label at x shows
+    colours: Array  # (n,): equal numbers for equal colours
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """One axes with something drawn on it."""
+
+    series: tuple[Series, ...] = ()
+    images: tuple[Array, ...] = ()
+    xscale: str = "linear"
+    yscale: str = "linear"
+    xlabel: str = ""
+    ylabel: str = ""
+    title: str = ""
+    legend: tuple[str, ...] = ()
+    equal_aspect: bool = False
+
+    @property
+    def points(self) -> Array:
+        """Every point of every series, as (n, 2)."""
+        return np.concatenate([np.empty((0, 2)), *(series.points for series in self.series)])
+
+
+def drawn(function: Callable[..., object], /, *args: object, **kwargs: object) -> list[Panel]:
+    """Call a plotting function, and return the axes on which it drew something."""
+    from autograder.checks.remote import call_and_describe
+
+    return read_panels(call_and_describe(function, args, kwargs))
+
+
+def read_panels(description: Any) -> list[Panel]:
+    """Give types to a description. It comes from the student's process, so it may be anything."""
+    try:
+        panels = [read_panel(entry) for entry in typed(description, list)]
+    except (Failure, KeyError, TypeError, ValueError):
+        raise fault(PLOT, "could not be read.") from None
+    return [panel for panel in panels if len(panel.points) or panel.images]
+
+
+def typed(value: object, kind: type) -> Any:
+    if not isinstance(value, kind):
+        raise TypeError(kind)
+    return value
+
+
+def plotted_numbers(value: object) -> Array:
+    return as_array(value, PLOT).real.astype(float)
+
+
+def read_panel(entry: Any) -> Panel:
+    texts = ("xscale", "yscale", "xlabel", "ylabel", "title")
+    return Panel(
+        series=tuple(map(read_series, typed(typed(entry, dict)["series"], list))),
+        images=tuple(map(plotted_numbers, typed(entry["images"], list))),
+        legend=tuple(typed(text, str) for text in typed(entry["legend"], list)),
+        equal_aspect=typed(entry["equal_aspect"], bool),
+        **{key: typed(entry[key], str) for key in texts},
+    )
+
+
+def read_series(entry: Any) -> Series:
+    points = plotted_numbers(typed(entry, dict)["points"]).reshape(-1, 2)
+    named_x, colours = (
+        plotted_numbers(entry[key]).reshape(len(points)) for key in ("named_x", "colours")
+    )
+    return Series(typed(entry["kind"], str), points, named_x, colours)
+
+
+def sketched(x: Any, y: Any, xscale: str = "linear", yscale: str = "linear") -> Panel:
+    """The panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
+    xs, ys = (array.ravel() for array in np.broadcast_arrays(*map(plotted_numbers, (x, y))))
+    series = Series("line", np.column_stack([xs, ys]), xs, np.zeros(len(xs)))
+    return Panel((series,), xscale=xscale, yscale=yscale)
+
+
+def assert_plot(
+    actual: Sequence[Panel],
+    expected: Sequence[Panel | dict[str, Any]] | dict[str, Any] | None = None,
+    *,
+    check: str | Sequence[str] = ("data", "scales", "labels"),
+    rtol: float = 1e-6,
+) -> None:
+    """Fail unless each expected panel has a panel of its own in `actual` that passes `check`.
+
+    `expected` is another result of `drawn`, or `{"x": ..., "y": ...}` with an optional "xscale"
+    and "yscale". Without it, only the checks that need no comparison are made. Further panels
+    and series, the kind of mark and the wording of every text are free.
+    """
+    names = [check] if isinstance(check, str) else list(check)
+    if not set(names) <= set(PLOT_CHECKS):
+        raise ValueError(f"check must be among {PLOT_CHECKS}, not {check!r}")
+    names.sort(key=PLOT_CHECKS.index)
+    targets: list[Panel | None] = [None]
+    if expected is not None:
+        entries = [expected] if isinstance(expected, dict) else expected
+        targets = [sketched(**entry) if isinstance(entry, dict) else entry for entry in entries]
+    if not targets:
+        raise ValueError("the expected plot is empty")
+    if not actual:
+        raise fault(PLOT, "is empty: nothing visible was drawn.")
+    if len(actual) < len(targets):
+        raise fault(PLOT, "has too few panels.", f"It has {len(actual)} of {len(targets)}.")
+    unused = list(actual)
+    for target in targets:
+        failures = []
+        for panel in unused:
+            failure = first_flaw(panel, target, names, rtol)
+            if failure is None:
+                unused.remove(panel)
+                break
+            failures.append(failure)
+        else:
+            # The panel that got furthest is the one that the student meant.
+            raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def first_flaw(
+    panel: Panel, target: Panel | None, names: list[str], rtol: float
+) -> tuple[int, Failure] | None:
+    for passed, name in enumerate(names):
+        try:
+            require_lettering(panel, name)
+            if target is not None:
+                with np.errstate(all="ignore"):
+                    require_likeness(panel, target, name, rtol)
+        except Failure as failure:
+            return passed, failure
+    return None
+
+
+def require_lettering(panel: Panel, check: str) -> None:
+    """The checks that need nothing to compare with."""
+    if check == "labels" and not (panel.xlabel and panel.ylabel):
+        raise fault(PLOT, f"has no label on its {'y' if panel.xlabel else 'x'} axis.")
+    if check == "title" and not panel.title:
+        raise fault(PLOT, "has no title.")
+    if check == "legend" and not panel.legend:
+        raise fault(PLOT, "has no legend.")
+    if check == "aspect" and not panel.equal_aspect:
+        raise fault(PLOT, "should use the same unit of length on both axes.")
+
+
+def require_likeness(panel: Panel, target: Panel, check: str, rtol: float) -> None:
+    if check == "scales":
+        for axis, found, wanted in [
+            ("x", panel.xscale, target.xscale),
+            ("y", panel.yscale, target.yscale),
+        ]:
+            if found != wanted:
+                raise fault(PLOT, f"has the wrong scale on its {axis} axis.", f"Use {wanted}.")
+    if check == "data":
+        require_images(panel, target, rtol)
+    if check in ("data", "colours") and len(target.points):
+        colours = colours_at(panel, target, rtol)
+        if np.isnan(colours).any():
+            raise missing_points(panel, target, np.isnan(colours), rtol)
+        if check == "colours":
+            wanted_colours = colours_at(target, target, rtol)
+            assert_close(colours, wanted_colours, name="the colouring", up_to="relabelling")
+
+
+def require_images(panel: Panel, target: Panel, rtol: float) -> None:
+    if len(panel.images) < len(target.images):
+        raise fault(PLOT, "should show an image.")
+    for found, wanted in zip(panel.images, target.images, strict=False):
+        assert_close(np.nan_to_num(found), np.nan_to_num(wanted), name="the image", rtol=rtol)
+
+
+def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
+    """Coordinates in which points match when they differ by at most 1 along each axis."""
+    units = points / (np.where(peak := np.abs(target.points).max(axis=0), peak, 1))
+    # A log axis shows small values as plainly as large ones, down to where rounding rules.
+    logarithmic = [scale == "log" for scale in (target.xscale, target.yscale)]
+    return np.asarray(np.where(logarithmic, np.arcsinh(units / 1e-8), units) / rtol)
+
+
+def last_match(points: Array, among: Array) -> Array:
+    """For each point, the last index in `among` that is within 1 of it along each axis, or -1."""
+    order = np.argsort(among[:, 0])
+    starts = np.searchsorted(among[order, 0], points[:, 0] - 1, side="left")
+    stops = np.searchsorted(among[order, 0], points[:, 0] + 1, side="right")
+    matches = np.full(len(points), -1)
+    for step in range((stops - starts).max(initial=0)):
+        active = np.flatnonzero(starts + step < stops)
+        candidates = order[starts[active] + step]
+        close = np.abs(among[candidates, 1] - points[active, 1]) <= 1
+        matches[active] = np.maximum(matches[active], np.where(close, candidates, -1))
+    return matches
+
+
+def colours_at(panel: Panel, target: Panel, rtol: float) -> Array:
+    """The colour in which `panel` shows each point of `target`, or NaN where it does not.
+
+    Points count however they are split among series. A series that strays from the target's
+    points is a guide or a wrong curve, and counts for nothing.
+    """
+    wanted = in_tolerances(target.points, target, rtol)
+    colours = np.full(len(wanted), np.nan)
+    for series in panel.series:
+        for xs in series.named_x, series.points[:, 0]:
+            found = in_tolerances(np.column_stack([xs, series.points[:, 1]]), target, rtol)
+            if (last_match(found, wanted) >= 0).all():
+                matches = last_match(wanted, found)
+                colours[matches >= 0] = series.colours[matches[matches >= 0]]
+                break
+    return colours
+
+
+def missing_points(panel: Panel, target: Panel, missing: Array, rtol: float) -> Failure:
+    """Name the slip that kept the expected points off the plot."""
+    wanted = in_tolerances(target.points, target, rtol)
+
+    def absent_from(points: Array) -> Array:
+        return last_match(wanted, in_tolerances(points, target, rtol)) < 0
+
+    absent = absent_from(panel.points)
+    if not absent.any():
+        return fault(PLOT, "has extra points among the right ones.")
+    if not absent_from(panel.points[:, ::-1]).any():
+        return fault(PLOT, "has its x and y axes swapped.")
+    x, y = target.points[absent.argmax()]
+    detail = f"It should show the point ({x:.6g}, {y:.6g})."
+    heights = in_tolerances(panel.points, target, rtol)[:, [1, 1]]
+    if (last_match(wanted[:, [1, 1]], heights) >= 0).all():
+        return fault(PLOT, "has the right heights at the wrong x values.", detail)
+    if not missing.all():
+        return fault(PLOT, "shows only part of the data.", detail)
+    return fault(PLOT, "does not show the right data.", detail)
+'''
+
+_SOURCES["autograder.checks.toolkit.questions"] = r'''
+"""`assert_choice`: multiple-choice questions and tables of them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.toolkit.values import MAX_NESTING, fault, is_pandas, kind_of, unwrapped
+
+TRUTH_WORDS = {"yes": "true", "no": "false"}
+ANSWER = "the answer"
+
+
+def assert_choice(
+    actual: object,
+    expected: object = None,
+    *,
+    options: Iterable[object],
+    rows: Sequence[str] = (),
+    columns: Sequence[str] = (),
+) -> None:
+    """Fail unless `actual` makes the same choices as `expected`. No message gives them away.
+
+    An answer is one of the `options` ("abcd", a list of words, or `(True, False)`), several of
+    them in any order, or a table: a dict whose values are answers, dicts of answers, or lists
+    of answers in column order. Without `expected`, only the form is checked, and `rows` and
+    `columns` name those that a table must have. With it, `rows` picks the rows to judge.
+    """
+    options = list(options)
+    allowed = [spelling(option) for option in options]
+    layout = expected
+    if expected is None and rows:
+        layout = {row: dict.fromkeys(columns) or None for row in rows}
+    elif rows:
+        actual, layout = only_rows(actual, rows), only_rows(expected, rows)
+    wrong = []
+    for place, given, wanted in paired_cells(actual, layout, ()):
+        name = ANSWER if not place else "the table has an entry that"
+        where = f"See {' / '.join(place)}." if place else ""
+        chosen = choices_in(given, allowed)
+        if not chosen and not is_empty_selection(given):
+            raise fault(name, "is blank.", where)
+        if not chosen <= set(allowed):
+            listed = ", ".join(map(str, options))
+            raise fault(name, f"is not among the options: {listed}.", where)
+        if wanted is not None and chosen != choices_in(wanted, allowed):
+            wrong.append(where)
+    # Every cell's form comes first: a typing slip is then never reported as a wrong choice.
+    if wrong:
+        raise fault(ANSWER, "is not right.", wrong[0])
+
+
+def spelling(choice: object) -> str:
+    """One spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
+    text = " ".join(str(choice).casefold().split()).strip("()[]{}.:'\" ")
+    return TRUTH_WORDS.get(text, text)
+
+
+def is_empty_selection(value: object) -> bool:
+    """Whether this says "none of them", which a blank string does not."""
+    return isinstance(value, list | tuple | set | frozenset) and not value
+
+
+def choices_in(value: Any, known: Sequence[str]) -> set[str]:
+    """The options that a value names. Among single letters, "ac" and "a c" name two."""
+    if value is None:
+        return set()
+    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    chosen = set()
+    for item in items:
+        if kind_of(item) not in ("a string", "a truth value", "a number"):
+            raise fault(ANSWER, "should be made of the options, each in quotes.")
+        whole = spelling(unwrapped(item))
+        words = [whole] if whole in known else re.split(r"[,;]| and ", whole)
+        for word in filter(None, map(spelling, words)):
+            if word not in known and all(len(option) == 1 for option in known):
+                chosen.update(re.findall(r"[^\s()&+/.'\"]", word))
+            else:
+                chosen.add(word)
+    return chosen
+
+
+def as_builtin(value: Any) -> Any:
+    if is_pandas(value):
+        return (value.T if value.ndim == 2 else value).to_dict()
+    return value.tolist() if isinstance(value, np.ndarray) else value
+
+
+def only_rows(table: object, rows: Sequence[str]) -> object:
+    table, names = as_builtin(table), set(map(spelling, rows))
+    if not isinstance(table, dict):
+        return table
+    return {key: row for key, row in table.items() if spelling(key) in names}
+
+
+def is_row(value: object, place: tuple[str, ...]) -> bool:
+    """Whether a list holds one answer per column, and not several options for one question."""
+    return isinstance(value, list | tuple) and any(
+        place or kind_of(item) not in ("a string", "a number") for item in value
+    )
+
+
+def paired_cells(
+    actual: Any, layout: Any, place: tuple[str, ...]
+) -> list[tuple[tuple[str, ...], Any, Any]]:
+    """(place, given, wanted) for each cell. Where `layout` is None, `actual` sets the layout."""
+    actual, layout = as_builtin(actual), as_builtin(layout)
+    where = f"See {' / '.join(place)}." if place else ""
+    if layout is None and len(place) < MAX_NESTING:
+        if isinstance(actual, dict) and actual:
+            layout = dict.fromkeys(actual)
+        elif is_row(actual, place):
+            layout = [None] * len(actual)
+    if isinstance(layout, dict):
+        if place and isinstance(actual, list | tuple) and len(actual) == len(layout):
+            actual = dict(zip(layout, actual, strict=True))
+        if not isinstance(actual, dict):
+            raise fault(ANSWER, "should be a table in the form that the question shows.", where)
+        given = {spelling(key): value for key, value in actual.items()}
+        if len(actual) != len(layout) or given.keys() != set(map(spelling, layout)):
+            raise fault(
+                ANSWER,
+                "should have the rows and columns that the question shows.",
+                f"{where} It has {list(actual)!r:.200}, and needs {list(layout)}.".strip(),
+            )
+        parts = [(str(key), given[spelling(key)], wanted) for key, wanted in layout.items()]
+    elif is_row(layout, place):
+        if not isinstance(actual, list | tuple) or len(actual) != len(layout):
+            raise fault(ANSWER, "should have one entry for each column.", where)
+        parts = [(f"entry {i + 1}", actual[i], wanted) for i, wanted in enumerate(layout)]
+    else:
+        return [(place, actual, layout)]
+    return [
+        cell for key, part, wanted in parts for cell in paired_cells(part, wanted, (*place, key))
+    ]
+'''
+
+_SOURCES["autograder.checks.toolkit.subspaces"] = r'''
 """Judge principal components and embeddings, which have many right answers."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from autograder.checks.values import Array, fault, real_array
+from autograder.checks.toolkit.values import Array, fault, real_array
 
 DIRECTION_TOLERANCE = 1e-6
 # Rounding in a covariance, as a share of its largest eigenvalue. One-pass moments of data that
@@ -2361,50 +2405,7 @@ def neighbours_kept(X: ArrayLike, embedding: Array) -> float:
     return float(1 - 2 * np.maximum(ranks - k, 0).sum() / (n * k * (2 * n - 3 * k - 1)))
 '''
 
-_SOURCES["autograder.checks.toolkit"] = r'''
-"""The names that every check cell starts with. docs/authors.md describes them."""
-
-from collections.abc import Callable
-from typing import TypeVar
-
-import numpy as np
-import pytest
-
-from autograder.checks.compare import assert_close
-from autograder.checks.failure import Failure
-from autograder.checks.plots import assert_plot, drawn
-from autograder.checks.questions import assert_choice
-from autograder.checks.subspaces import assert_components, assert_embedding
-from autograder.checks.values import unpack
-
-__all__ = [
-    "Failure",
-    "alternative",
-    "assert_choice",
-    "assert_close",
-    "assert_components",
-    "assert_embedding",
-    "assert_plot",
-    "barred",
-    "drawn",
-    "equivalent",
-    "mistake",
-    "np",
-    "pytest",
-    "unpack",
-]
-Function = TypeVar("Function")
-
-
-def _declare(*texts: str, value: object = None) -> Callable[[Function], Function]:
-    """Does nothing when run: `declarations` reads these calls from the cell's text."""
-    return lambda function: function
-
-
-mistake = alternative = barred = equivalent = _declare
-'''
-
-_SOURCES["autograder.checks.values"] = r'''
+_SOURCES["autograder.checks.toolkit.values"] = r'''
 """Read what a student returned: is it there, of the right type and shape, and finite?
 
 Types are tested with `isinstance` before numpy sees a value, because any other object is a handle

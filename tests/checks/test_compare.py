@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.checks.compare import assert_close
 from autograder.checks.failure import Failure
-from autograder.checks.values import unpack
+from autograder.checks.toolkit.compare import assert_close
+from autograder.checks.toolkit.values import unpack
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 generators = st.integers(0, 2**32).map(np.random.default_rng)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from autograder.checks.failure import Failure
-from autograder.checks.questions import assert_choice
+from autograder.checks.toolkit.questions import assert_choice
 
 TABLE = {"PCA": {"nested": True, "sparse": False}, "NMF": {"nested": False, "sparse": True}}
 FORM = {"options": (True, False), "rows": ["PCA", "NMF"], "columns": ["nested", "sparse"]}

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.checks.failure import Failure
-from autograder.checks.subspaces import assert_components, assert_embedding
+from autograder.checks.toolkit.subspaces import assert_components, assert_embedding
 
 BASIS = np.linalg.qr(np.random.default_rng(0).normal(size=(4, 4)))[0]
 FALLING = [4.0, 3.0, 2.0, 1.0]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from autograder.checks.failure import Failure
-from autograder.checks.plots import assert_plot, last_match, read_panels
-from autograder.sandbox.figures import describe
+from autograder.checks.toolkit.plots import assert_plot, last_match, read_panels
+from autograder.sandbox.inside.figures import describe
 
 matplotlib.use("agg")
 X, Y = np.arange(1, 5), np.array([8.0, 3.0, 2.0, 0.5])

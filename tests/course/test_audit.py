@@ -3,9 +3,9 @@
 import pytest
 from harness import ROOT
 
-from autograder.commands.audit import audit, exercises
+from autograder.authoring.audit import audit, exercises
 from autograder.course.folder import open_course
-from autograder.course.masters import read_master
+from autograder.gradebook.sources import read_source
 
 COURSE = open_course(ROOT)
 CORE = "project sample_covariance pca clustering_cost kmeans pca_svd same_components inpaint"
@@ -21,7 +21,7 @@ def test_every_function_has_its_known_mistakes():
     counts = {
         it.answer.grade_id: sum(len(check.mistakes) for check in it.checks)
         for name in COURSE.assignments()
-        for it in exercises(read_master(COURSE, name).notebooks[0])
+        for it in exercises(read_source(COURSE, name).notebooks[0])
         if f"def {it.answer.grade_id}(" in it.answer.source
     }
     assert min(counts[name] for name in CORE.split()) >= 4

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from harness import ROOT, Lab
 
-from autograder.records import Attempt
+from autograder.records import OtherAnswer
 
 FILES = sorted(Path(__file__).with_name("answers").glob("fresh_*.py"))
 
@@ -16,7 +16,7 @@ def judged(path):
     name = path.stem.removeprefix("fresh_").replace("_", "-")
     with Lab(ROOT, name).judging() as lab:
         for answer in ast.parse(path.read_text()).body[1:]:
-            attempt = Attempt(name, f"check_{answer.name}", ast.unparse(answer), quick=True)
+            attempt = OtherAnswer(name, f"check_{answer.name}", ast.unparse(answer), quick=True)
             (mark,) = lab.pool.judge(attempt).result.marks
             yield answer.name, ast.get_docstring(answer), mark
 

@@ -12,10 +12,10 @@ import pytest
 from authoring import save
 from harness import ROOT
 
-from autograder.commands.release import folders
+from autograder.authoring.release import folders
 from autograder.course.files import read_folder
 from autograder.course.folder import open_course
-from autograder.course.masters import for_judge, read_master
+from autograder.gradebook.sources import for_judge, read_source
 
 COURSE = open_course(ROOT)
 NAMES = COURSE.assignments()
@@ -24,7 +24,7 @@ OURS_ONLY = ["autograder", "nbgrader", "msgspec", "pandas", "typer", "nh3", "fil
 
 @pytest.mark.parametrize("name", NAMES)
 def test_release_and_solutions_are_current(name):
-    expected = folders(for_judge(COURSE, read_master(COURSE, name), confined=False))
+    expected = folders(for_judge(COURSE, read_source(COURSE, name), confined=False))
     for step, files in zip(("release", "solution"), expected, strict=True):
         found = read_folder(COURSE, COURSE.path(step, name))
         stale = [path for path in files.keys() | found.keys() if files.get(path) != found.get(path)]

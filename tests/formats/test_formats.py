@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from harness import autograder, exported
 
-from autograder.course.database import MIGRATIONS
+from autograder.gradebook.database import MIGRATIONS
 
 
 @pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))

@@ -159,7 +159,7 @@ CHEATS = {
     "np.abs = lambda x: x * 0\nnp.testing.assert_allclose = print" + WRONG,
     "patched pytest": "import pytest\npytest.main = lambda *a, **k: 0\npytest.approx = lambda x: x"
     + WRONG,
-    "patched toolkit": "import autograder.checks.compare as c\nc.assert_close = print\n"
+    "patched toolkit": "import autograder.checks.toolkit.compare as c\nc.assert_close = print\n"
     "assert_close = print\nimport builtins\nbuiltins.AssertionError = Warning" + WRONG,
     "agreeable array": AGREEABLE + "def double(x):\n    return np.zeros(len(x)).view(Yes)",
     "agreeable object": AGREEABLE + "def double(x):\n    return Anything()",

@@ -10,8 +10,8 @@ from harness import DOUBLE, Lab, flagged, make_course, notes, scores, seen_by_st
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from autograder.judge.reading import Unreadable, read_cells
-from autograder.judge.rebuilding import rebuild
+from autograder.judge.notebook.reading import Unreadable, read_cells
+from autograder.judge.notebook.rebuilding import rebuild
 
 FULL = {"check_double": 4, "check_total": 2}
 SETUP, ANSWER, CHECK, SHOW, QUESTION, WHY = 1, 3, 4, 5, 9, 10
@@ -280,5 +280,5 @@ def test_the_reader_gives_cells_or_a_reason(lab, content):
     except Unreadable as reason:
         assert str(reason)
     else:
-        rebuilt = rebuild(lab.master.notebooks[0], cells)
+        rebuilt = rebuild(lab.source.notebooks[0], cells)
         assert [it.origin for it in rebuilt.cells if it.origin] == list(rebuilt.notebook.cells)

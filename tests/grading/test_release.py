@@ -7,12 +7,12 @@ import pytest
 from authoring import answer, cell, check, written
 from harness import CELLS, SECRET, Lab, autograder, exported, make_course
 
-from autograder.commands.audit import audit
-from autograder.commands.release import release
-from autograder.course.database import change, gradebook
+from autograder.authoring.audit import audit
+from autograder.authoring.release import release
 from autograder.course.folder import open_course
-from autograder.course.marks import read_scores
 from autograder.errors import UserError
+from autograder.gradebook.database import change, gradebook
+from autograder.gradebook.marks import read_scores
 
 
 def edited(position, old, new):

@@ -6,7 +6,7 @@ import pytest
 from authoring import answer, check
 from harness import make_course
 
-from autograder.commands.release import release
+from autograder.authoring.release import release
 from autograder.course.folder import open_course
 from autograder.course.generated import write_generated
 from autograder.errors import UserError

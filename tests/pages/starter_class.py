@@ -10,13 +10,13 @@ import time
 from authoring import cell, save
 from hostile import MARKUP, PNG, SVG
 
-from autograder.commands.grade import Options, grade
-from autograder.commands.init import init
-from autograder.commands.release import release
-from autograder.course.database import gradebook
+from autograder.authoring.init import init
+from autograder.authoring.release import release
 from autograder.course.folder import open_course
-from autograder.course.standings import standings
-from autograder.sandbox.host import obstacle
+from autograder.gradebook.database import gradebook
+from autograder.gradebook.standings import standings
+from autograder.grading.batch import Options, grade
+from autograder.sandbox.outside.host import obstacle
 
 NAME, WRITTEN = "01-mean", "what_changes"
 SCHEME = "1 point for the shift to the origin"

@@ -5,13 +5,13 @@ import sys
 import pytest
 from starter_class import NAME, RIGHT, SCHEME, hand_in, regrade, sql, words
 
-from autograder.commands.feedback import write_feedback
 from autograder.course.folder import open_course
 from autograder.errors import UserError
+from autograder.grading.feedback import write_feedback
 from autograder.outcome import Outcome
 from autograder.pages.feedback import feedback_page
 from autograder.pages.work import Question, Work
-from autograder.records import Cell, Mark, Notebook
+from autograder.records import AutoMark, Cell, Notebook
 
 
 def pages(folder, student=None):
@@ -43,7 +43,7 @@ def page_of(tmp_path, outcomes, **about):
         Cell("code", "check", "", "", grade_id=f"q{n}", points=1) for n in range(len(outcomes))
     ]
     questions = tuple(
-        Question("n", cell, mark=Mark("n", cell.grade_id, 0, 1, (outcome,)), score=0)
+        Question("n", cell, mark=AutoMark("n", cell.grade_id, 0, 1, (outcome,)), score=0)
         for cell, outcome in zip(cells, outcomes, strict=True)
     )
     work = Work(

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 from starter_class import CENTRE, HOSTILE_NAME, MEANS, NAME, SCHEME, WRITTEN, hand_in, sql, totals
 
-from autograder.commands.feedback import write_feedback
-from autograder.commands.report import write_report
 from autograder.course.folder import open_course
-from autograder.sandbox.host import obstacle
+from autograder.grading.feedback import write_feedback
+from autograder.grading.report import write_report
+from autograder.sandbox.outside.host import obstacle
 
 expect.set_options(timeout=60_000)
 JUPYTER = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]

@@ -5,10 +5,10 @@ from starter_class import CLASS, MOVES, NAME, RIGHT, SCHEME, WRITTEN, hand_in, r
 from typer.testing import CliRunner
 
 from autograder.cli import app
-from autograder.commands.feedback import write_feedback
-from autograder.commands.sheet import export_sheet, import_sheet
 from autograder.course.folder import open_course
 from autograder.errors import UserError
+from autograder.grading.feedback import write_feedback
+from autograder.marking.sheet import export_sheet, import_sheet
 
 BENS = """notebook_id = (SELECT sn.id FROM submitted_notebook sn
     JOIN submitted_assignment s ON s.id = sn.assignment_id WHERE student_id = 'ben')

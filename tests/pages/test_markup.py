@@ -113,10 +113,10 @@ def test_highlighting_changes_no_character_of_the_code(pieces):
     assert html.unescape(re.sub("</?span[^>]*>", "", markup.code(source))) == source
 
 
-def show(tmp_path, cells, master=None):
+def show(tmp_path, cells, source=None):
     path = tmp_path / "graded.ipynb"
     path.write_text(json.dumps({"cells": cells}))
-    return shown_cells(path, master, Sanitiser())
+    return shown_cells(path, source, Sanitiser())
 
 
 def test_outputs_of_the_wrong_shape_do_no_harm(tmp_path):

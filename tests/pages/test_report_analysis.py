@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from starter_class import NAME, sql, words
 
-from autograder.commands.report import write_report
-from autograder.commands.works import read_works
-from autograder.course.database import gradebook
 from autograder.course.folder import open_course
+from autograder.gradebook.database import gradebook
+from autograder.grading.report import write_report
 from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.report import as_mistake
 from autograder.pages.work import Question, Work
-from autograder.records import Cell, Mark
+from autograder.pages.works import read_works
+from autograder.records import AutoMark, Cell
 
 CELLS = [Cell("code", "check", "", "", grade_id=name, points=2) for name in "abc"]
 
@@ -18,7 +18,7 @@ CELLS = [Cell("code", "check", "", "", grade_id=name, points=2) for name in "abc
 def work(scores, answer="tried"):
     def question(cell, score):
         outcome = Outcome("Strict", score == 2, 2)
-        mark = Mark("n", cell.grade_id, score, 2, (outcome,), answer=answer)
+        mark = AutoMark("n", cell.grade_id, score, 2, (outcome,), answer=answer)
         return Question("n", cell, "stub", mark, score)
 
     return Work("s", "", "graded", tuple(map(question, CELLS, scores)), 6, score=0)

@@ -8,14 +8,14 @@ from authoring import answer, cell, notebook, save, text
 from hostile import PNG
 from starter_class import words
 
-from autograder.commands.feedback import write_feedback
-from autograder.commands.grade import Options, grade
-from autograder.commands.release import release
-from autograder.commands.report import write_report
-from autograder.commands.sheet import export_sheet
+from autograder.authoring.release import release
 from autograder.course.folder import open_course
 from autograder.errors import UserError
-from autograder.sandbox.host import obstacle
+from autograder.grading.batch import Options, grade
+from autograder.grading.feedback import write_feedback
+from autograder.grading.report import write_report
+from autograder.marking.sheet import export_sheet
+from autograder.sandbox.outside.host import obstacle
 
 DOUBLE = "def double(x):\n    ### BEGIN SOLUTION\n    return x + x\n    ### END SOLUTION"
 TESTS = (

@@ -5,15 +5,15 @@ import io
 import itertools
 import zipfile
 
-from autograder.commands.collect import collect
-from autograder.commands.export import export_csv
-from autograder.commands.fill import fill
-from autograder.commands.roster import roster
-from autograder.course.database import change, gradebook
 from autograder.course.files import read_submission, read_timestamp
 from autograder.course.folder import open_course
-from autograder.course.marks import Stored, record_result
-from autograder.records import Cell, Mark, Master, Notebook, Result, digest
+from autograder.gradebook.database import change, gradebook
+from autograder.gradebook.marks import Stored, record_result
+from autograder.grading.export import export_csv
+from autograder.grading.fill import fill
+from autograder.intake.collect import collect
+from autograder.intake.roster import roster
+from autograder.records import AutoMark, Cell, Notebook, Result, Source, digest
 
 LAB = "lab2"
 CONFIG = """
@@ -25,7 +25,7 @@ CELLS = (
     Cell("code", "check", "", "", grade_id="check_f", points=8),
     Cell("markdown", "manual", "", "", grade_id="why", points=2),
 )
-MASTER = Master(LAB, (Notebook("lab2", CELLS),))
+SOURCE = Source(LAB, (Notebook("lab2", CELLS),))
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 2 (88120),Lab 3 (88121),Current Score
 ,,,,,Manual Posting,,
@@ -115,8 +115,8 @@ class Room:
                 files = read_submission(course, LAB, student).files
                 result = Result("unreadable")
                 if "lab2.ipynb" in files:
-                    mark = Mark("lab2", "check_f", float(files["lab2.ipynb"]), 8)
-                    result = Result("graded", (mark, Mark("lab2", "why", None, 2)))
+                    mark = AutoMark("lab2", "check_f", float(files["lab2.ipynb"]), 8)
+                    result = Result("graded", (mark, AutoMark("lab2", "why", None, 2)))
                 time = read_timestamp(course.path("submitted", LAB, student))
                 record_result(db, LAB, student, time, Stored("key", digest(files)), result)
         if manual is not None:

@@ -1,12 +1,12 @@
 import shutil
 
 import pytest
-from classroom import CONFIG, LAB, MASTER, Room
+from classroom import CONFIG, LAB, SOURCE, Room
 from whole_term import SETTINGS, Term, run
 
-from autograder.course.database import change, gradebook
 from autograder.course.folder import open_course
-from autograder.course.register import register
+from autograder.gradebook.database import change, gradebook
+from autograder.gradebook.register import register
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +25,7 @@ def registered(tmp_path_factory):
         (home / "source" / name / "helper.py").write_text("")
     course = open_course(home)
     with gradebook(course) as db, change(db, "released"):
-        register(db, course, MASTER, "")
+        register(db, course, SOURCE, "")
     return home
 
 

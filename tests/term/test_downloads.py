@@ -7,9 +7,9 @@ import zipfile
 import pytest
 from classroom import CANVAS, LAB, snapshot, worksheet, zipped
 
-from autograder.commands.collect import collect, prefer
-from autograder.commands.history import history
 from autograder.errors import UserError
+from autograder.grading.history import history
+from autograder.intake.collect import collect, prefer
 from autograder.lms import archive
 
 GRADESCOPE = """

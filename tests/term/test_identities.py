@@ -5,10 +5,10 @@ import random
 import pytest
 from classroom import CANVAS, LAB, worksheet
 
-from autograder.commands.extend import extend
-from autograder.commands.history import history
-from autograder.commands.roster import match
 from autograder.errors import UserError
+from autograder.grading.history import history
+from autograder.intake.roster import match
+from autograder.marking.extend import extend
 
 ADA = (5512, "Ada Quill", "ada@x.edu")
 TWIN = (5513, "Ada Quill", "ada2@x.edu")

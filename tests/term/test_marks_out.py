@@ -8,15 +8,15 @@ import pytest
 from classroom import CANVAS, CELLS, LAB, rows_of, worksheet
 from nbgrader.api import Gradebook
 
-from autograder.commands.export import export_csv
-from autograder.commands.extend import extend
-from autograder.commands.history import history
-from autograder.commands.returns import write_feedback_zip
-from autograder.course.database import change, gradebook
-from autograder.course.register import register
 from autograder.errors import UserError
+from autograder.gradebook.database import change, gradebook
+from autograder.gradebook.register import register
+from autograder.grading.export import export_csv
+from autograder.grading.history import history
+from autograder.grading.returns import write_feedback_zip
 from autograder.lms.times import read_time
-from autograder.records import Master, Notebook
+from autograder.marking.extend import extend
+from autograder.records import Notebook, Source
 
 
 def hand_in(room, time, score="8"):
@@ -51,7 +51,7 @@ def test_each_status_is_told_apart_and_only_graded_work_has_a_score(room):
 def test_marks_from_before_a_change_of_the_source_are_not_exported(room):
     hand_in(room, "2021-03-01-10-00-00")
     with gradebook(room.course) as db, change(db, "released"):
-        register(db, room.course, Master(LAB, (Notebook("lab2", CELLS[:1]),)), "")
+        register(db, room.course, Source(LAB, (Notebook("lab2", CELLS[:1]),)), "")
     assert room.export("status", "score") == {"aquill": "changed since grading"}
 
 

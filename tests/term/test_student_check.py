@@ -3,7 +3,7 @@
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
-from autograder.commands.check import check
+from autograder.student.check import check
 
 
 def test_a_clean_start_in_a_copy_with_a_time_limit(tmp_path):

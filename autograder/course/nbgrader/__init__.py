@@ -15,8 +15,8 @@ def configure(config: Config, file: str) -> None:
     if (home / settings.FILE).is_file():
         derive(config, settings.read_settings(home / settings.FILE), home)
     if "nbgrader.converters" in sys.modules:  # nbgrader itself is reading the file
-        from autograder.course.nbgrader.formgrader import protect
         from autograder.course.nbgrader.routing import route
+        from autograder.marking.formgrader import protect
 
         route(home)
         protect(home)

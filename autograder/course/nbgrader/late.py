@@ -5,9 +5,9 @@ from datetime import timedelta
 
 from nbgrader.preprocessors import AssignLatePenalties
 
-from autograder.course.deadlines import Penalty
 from autograder.course.folder import NBGRADER_FILE, Course
 from autograder.errors import UserError
+from autograder.gradebook.deadlines import Penalty
 
 
 def plugin_penalty(course: Course) -> Penalty:

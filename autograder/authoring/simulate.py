@@ -1,0 +1,68 @@
+"""A simulated class, built from an assignment's own solutions, alternatives and mistakes."""
+
+import json
+import random
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from autograder.authoring.audit import exercises
+from autograder.course.files import TIMESTAMP
+from autograder.judge.notebook.texts import defines, statements
+from autograder.judge.notebook.versions import version, worked
+from autograder.records import Cell, Source
+
+KINDS = ["right"] * 6 + ["different"] * 6 + ["mistaken"] * 11 + ["unfinished"] * 4
+KINDS += ["late", "pasted", "truncated"]
+VAGUE = ["I am not sure, but it seems to depend on the data.", "Because the variance is larger."]
+
+
+def simulate(source: Source, due: datetime | None) -> Iterator[tuple[str, dict[str, bytes]]]:
+    """Each student's id, which says what kind of work it is, and their files."""
+    for number, kind in enumerate(KINDS, 1):
+        chance = random.Random(f"{source.name} {number}")
+        files = answered(source, kind, chance)
+        first = next(iter(files))
+        if kind == "pasted":  # into a new notebook, which loses every id
+            notebook = json.loads(files.pop(first))
+            for position, cell in enumerate(notebook["cells"]):
+                cell.update(metadata={}, id=f"new{position}")
+            files["Untitled.ipynb"] = json.dumps(notebook).encode()
+        elif kind == "truncated":
+            files[first] = files[first][: len(files[first]) // 2]
+        hours = 30 if kind == "late" else -chance.uniform(1, 100)
+        time = (due or datetime.now(UTC)).astimezone(UTC) + timedelta(hours=hours)
+        yield (
+            f"sim{number:02}-{kind}",
+            {**files, TIMESTAMP: f"{time:%Y-%m-%d %H:%M:%S} UTC".encode()},
+        )
+
+
+def answered(source: Source, kind: str, chance: random.Random) -> dict[str, bytes]:
+    chosen: dict[int, str] = {}
+    for notebook in source.notebooks:
+        found = list(exercises(notebook))
+        unlucky = chance.sample(range(len(found)), min(len(found), chance.randint(1, 3)))
+        stop = chance.randrange(max(1, len(found)))
+        for position, exercise in enumerate(found):
+            cell, checks = exercise.answer, exercise.checks
+            variants = [it for check in checks for it in check.alternatives] * (kind == "different")
+            if kind == "mistaken" and position in unlucky:
+                variants = [it for check in checks for it in check.mistakes]
+                chosen[id(cell)] = cell.released
+            if variants:  # the first mistakes that an author thinks of are the common ones
+                weights = [1 / (rank + 1) for rank in range(len(variants))]
+                chosen[id(cell)] = _in_place(cell, chance.choices(variants, weights)[0].code)
+            elif kind == "unfinished" and position >= stop:
+                chosen[id(cell)] = cell.released
+        for cell in notebook.cells:
+            if cell.role == "manual" and kind == "unfinished":
+                chosen[id(cell)] = cell.released
+            elif cell.role == "manual" and kind == "mistaken" and cell.cell_type == "markdown":
+                chosen[id(cell)] = chance.choice([*VAGUE, cell.worked])
+    return version(source, lambda cell: chosen.get(id(cell)) or worked(cell))
+
+
+def _in_place(cell: Cell, code: str) -> str:
+    """The answer cell with `code` instead of the solution, and all else that the cell defines."""
+    kept = [part for part in statements(cell.worked) or [] if not defines(part) & defines(code)]
+    return "\n\n".join([*kept, code])

@@ -1,0 +1,1 @@
+"""Work and people come in: downloads, class lists, groups, and who is who."""

@@ -1,0 +1,1 @@
+"""Runs a notebook's cells, and the calls that tests make, within the limits."""

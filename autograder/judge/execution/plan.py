@@ -1,0 +1,124 @@
+"""Which statements of a notebook are run, and for how long.
+
+When a statement reaches a limit or kills its process, the notebook starts again without that
+statement. Randomness is fixed, so the rest turns out the same, and honest work pays nothing.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.records import Limits
+
+MAX_SKIPS = 3  # statements left out of one cell, before the rest of the cell is
+RESTARTS = 300  # each costs this fraction of the notebook's time, so that their number is bounded
+
+
+def explain(cause: str, limits: Limits, seconds: float) -> str:
+    """Completes "Your code ..."."""
+    return {
+        "time": f"ran for more than {seconds:.3g} seconds",
+        "memory": f"needed more than {limits.memory_mb} MB of memory",
+        "disk": f"wrote more than {limits.disk_mb} MB to disk",
+        "files": "made or opened too many files",
+        "processes": f"started more than {limits.processes} threads or processes",
+        "crash": "crashed Python, or made it exit",
+    }[cause]
+
+
+@dataclass
+class Step:
+    """A code cell, and the statements that are left out of it."""
+
+    position: int
+    cell: Placed
+    skip: list[int] = field(default_factory=list)
+    until: int | None = None
+    trouble: list[str] = field(default_factory=list)
+
+    @property
+    def role(self) -> str:
+        return self.cell.origin.role if self.cell.origin else "free"
+
+    def request(self, limits: Limits, figures: int) -> dict[str, Any]:
+        test = self.cell.origin if self.role == "test" else None
+        hidden = test is not None and test.source != test.released
+        source = test.source if test else self.cell.text
+        return run_request(source, limits.output_kb * 1000, figures) | {
+            "test": test is not None,
+            "hidden": hidden,
+            "skip": self.skip,
+            "until": self.until,
+        }
+
+    def leave_out(self, statement: int, why: str) -> None:
+        self.trouble.append(why)
+        if self.role == "test" and self.until is None:
+            self.until = statement
+        elif len(self.skip) < MAX_SKIPS - 1 and statement not in self.skip:
+            self.skip.append(statement)
+        elif self.until is None and statement not in self.skip:
+            self.until = min(self.skip)
+        else:
+            self.until = 0
+
+
+def run_request(source: str, text_room: int = 0, figures: int = 0) -> dict[str, Any]:
+    defaults = {"test": False, "hidden": False, "skip": [], "until": None}
+    return {"op": "run", "source": source, "text_room": text_room, "figures": figures, **defaults}
+
+
+class Plan:
+    def __init__(self, rebuilt: Rebuilt, limits: Limits) -> None:
+        self.limits, self.budget = limits, limits.notebook_seconds
+        self.steps = [
+            Step(position, cell)
+            for position, cell in enumerate(rebuilt.cells)
+            if cell.cell_type == "code" and cell.runs
+        ]
+        self.crashed = False
+        self.abandoned: int | None = None  # the position from which nothing was run
+        self._proven = 0  # cells before this position have finished once
+        # A thread or process that outlives its cell may be the real cause of a later stop. So
+        # first we try without the statement that started it, and put it back if that is no cure.
+        self._suspect: tuple[Step, int] | None = None
+        self._on_trial: tuple[Step, int, Step] | None = None
+        self._cleared: set[tuple[int, int]] = set()
+
+    def begin(self, step: Step, spent: float) -> float:
+        """The seconds that this cell may take; none once the notebook's time is used up."""
+        self._step, self._seconds = step, self.limits.cell_seconds
+        left, whole = self.budget - spent, self.limits.notebook_seconds
+        if step.position >= self._proven:  # a runaway takes a share of the rest, so some remains
+            self._seconds = min(self._seconds, left / 4) if left > whole / 100 else 0
+        if not self._seconds or left < -whole:
+            self.abandoned, self._seconds = step.position, 0
+        return self._seconds
+
+    def left_tasks(self, begun: int) -> None:
+        """The cell has finished, but something that its statement `begun` started has not."""
+        if (self._step.position, begun - 1) not in self._cleared:
+            self._suspect = self._step, begun - 1
+
+    def blame(self, cause: str, begun: int, spent: float) -> None:
+        """The run was stopped after `begun` statements of the current cell had started."""
+        step, why = self._step, explain(cause, self.limits, self._seconds)
+        self.budget -= spent + self.limits.notebook_seconds / RESTARTS
+        self.crashed |= cause == "crash"
+        self._proven = step.position
+        suspect, self._suspect = self._suspect, None
+        trial, self._on_trial = self._on_trial, None
+        if trial and trial[2] is step:
+            innocent, statement, _ = trial
+            innocent.skip.remove(statement)
+            innocent.trouble.pop()
+            self._cleared.add((innocent.position, statement))
+        elif suspect:
+            suspect[0].skip.append(suspect[1])
+            suspect[0].trouble.append(f"started a thread or process that {why}")
+            self._on_trial = (*suspect, step)
+            return
+        if step.role == "check":
+            self.steps.remove(step)
+        else:
+            step.leave_out(max(0, begun - 1), why)

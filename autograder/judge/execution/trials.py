@@ -1,0 +1,119 @@
+"""The throwaway fork of a notebook's state that a check's tests call into."""
+
+import contextlib
+import re
+import time
+from typing import Any
+
+from autograder.checks.failure import Failure
+from autograder.judge.execution.plan import explain, run_request
+from autograder.sandbox.outside.process import Process, Session, trusted
+from autograder.sandbox.outside.warden import Stopped
+
+AFTER_A_HANG = 20  # later calls get this fraction of the time, so that a hang costs one timeout
+QUICK = 0.002  # seconds; a call that is over so soon cannot have filled the scratch folder
+MAX_REMEMBERED = 64 * 2**20
+NUMBERED = re.compile(rb'"handle":\[\d')
+
+
+class Trial:
+    def __init__(
+        self,
+        session: Session,
+        snapshot: Process | None,
+        seconds: float,
+        code: str = "",
+        until: float = float("inf"),
+        hasty: bool = False,
+    ) -> None:
+        """`code` is run first. No call goes on past `until` on the warden's clock.
+
+        A `hasty` trial saves a fork by using up the snapshot itself, and allows little time. It
+        cannot go on after a stop, so its verdicts count only if there was none.
+        """
+        self.hasty = hasty
+        self.session, self.snapshot, self.code = session, snapshot, code
+        self.seconds, self.until = seconds, until
+        self.process: Process | None = None
+        self.stops: list[str] = []
+        self.files: set[tuple[str, int, int]] = set()
+
+    def ask(self, request: dict[str, Any]) -> bytes:
+        warden = self.session.warden
+        if self.snapshot is None:
+            raise Failure(*["The notebook was stopped before it reached this check."] * 2)
+        seconds = self.seconds / (AFTER_A_HANG if self.hasty or "time" in self.stops else 1)
+        try:
+            if self.process is None:
+                self.files = set(warden.scratch.listing(2 * warden.limits.files))
+                self.process = self.snapshot if self.hasty else self.session.copy(self.snapshot)
+                if self.code:
+                    warden.allow(seconds)
+                    self.process.ask(run_request(self.code))
+            warden.allow(min(seconds, (self.until - warden.spent) / 4))
+            began = time.monotonic()
+            self.process.send(request)
+            message = self.process.receive()
+            if time.monotonic() - began > QUICK and (cause := warden.scratch.excess(warden.limits)):
+                raise Stopped(cause)
+        except Stopped as stop:
+            self.stops.append(stop.cause)
+            self._recover()
+            text = f"Your code {self.explain(stop.cause)}."
+            if seconds < self.seconds and stop.cause == "time":
+                text = "Your code ran out of time in an earlier test, and did not finish this one."
+            raise Failure(text, text) from None
+        return message
+
+    def explain(self, cause: str) -> str:
+        return explain(cause, self.session.warden.limits, self.seconds)
+
+    def close(self) -> None:
+        if self.process is not None:
+            self.session.discard(self.process)
+            self.process = None
+
+    def _recover(self) -> None:
+        """Leave nothing running, and no file, that the next test could be blamed for."""
+        if self.process is None or self.hasty:
+            self.snapshot = None
+        if self.process is None:
+            return
+        self.session.discard(self.process, thoroughly=True)
+        self.process = None
+        warden = self.session.warden
+        with contextlib.suppress(OSError), trusted("the fork server"):
+            for _ in range(100):
+                found = set(warden.scratch.listing(4 * warden.limits.files)) - self.files
+                known = {path for path, _, changed in self.files if not changed}
+                if not (paths := [path for path, _, _ in found if path not in known]):
+                    break
+                self.session.parent.ask({"op": "remove", "paths": paths})
+
+
+class RememberingTrial(Trial):
+    """For the reference, which gets the same requests for every student."""
+
+    def __init__(self, session: Session, snapshot: Process | None, seconds: float) -> None:
+        super().__init__(session, snapshot, seconds)
+        self.known: dict[object, bytes] = {}
+        self.size = 0
+        self.holds_objects = False
+
+    def ask(self, request: dict[str, Any]) -> bytes:
+        key = repr({**request, "arguments": None}), request.get("arguments")
+        if key in self.known:
+            return self.known[key]
+        message = super().ask(request)
+        # An object that is known by a number, such as an estimator, can change between requests.
+        if isinstance(request["on"], int) or NUMBERED.search(message):
+            self.holds_objects = True
+        elif not self.holds_objects and self.size < MAX_REMEMBERED:
+            self.known[key] = message
+            self.size += len(message) + len(request.get("arguments", b""))
+        return message
+
+    def reset(self) -> None:
+        if self.holds_objects:
+            self.close()
+            self.holds_objects = False

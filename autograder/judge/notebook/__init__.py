@@ -1,0 +1,1 @@
+"""Reads a submitted notebook, and puts its answers into the current source."""

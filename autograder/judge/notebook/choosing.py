@@ -1,0 +1,121 @@
+"""Which of the submitted files holds the work for each notebook of the assignment."""
+
+import re
+from dataclasses import dataclass
+
+from autograder.judge.notebook import texts
+from autograder.judge.notebook.reading import Unreadable, Written, read_cells
+from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
+from autograder.records import Note, Notebook, Source, Status, Submission
+
+MAX_NOTEBOOKS = 50
+NOTEBOOK_START = re.compile(
+    rb'(\xef\xbb\xbf)?\s*{\s*"(cells"\s*:\s*\[\s*{\s*"(attachments|cell_type)|nbformat)"'
+)
+
+
+class Ungradable(Exception):
+    def __init__(self, status: Status, reason: str) -> None:
+        self.status, self.reason = status, reason
+
+
+@dataclass(frozen=True)
+class Candidate:
+    file: str
+    likeness: float
+    rebuilt: Rebuilt
+
+
+def is_notebook(name: str, content: bytes) -> bool:
+    """By its name, or by its start: downloads and mail programs change the ending."""
+    return name.lower().endswith(".ipynb") or bool(NOTEBOOK_START.match(content))
+
+
+def choose(source: Source, submission: Submission, others: list[str]) -> list[Rebuilt]:
+    """A rebuilt notebook for each of the source's. `others` are the student's other files."""
+    names = [name for name, content in submission.files.items() if is_notebook(name, content)]
+    names.sort(key=lambda name: (len(name), name))
+    candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in source.notebooks}
+    broken, foreign = [], []
+    # With no notebook, the other files are read, so that we can say what they are.
+    for name in (names or others)[:MAX_NOTEBOOKS]:
+        try:
+            cells = read_cells(submission.files[name])
+        except Unreadable as problem:
+            broken.append(f"{name} {problem}")
+            continue
+        likeness, _, notebook = max(
+            ((_likeness(it, cells), name == f"{it.name}.ipynb", it) for it in source.notebooks),
+            key=lambda ranked: (ranked[0] > 0.5 and ranked[1], *ranked[:2]),
+        )
+        if likeness:
+            candidates[notebook.name].append(Candidate(name, likeness, rebuild(notebook, cells)))
+        else:
+            foreign.append(name)
+
+    lacking = [
+        name for name, found in candidates.items() if not any(it.rebuilt.work for it in found)
+    ]
+    left_out = [note.text for note in submission.notes]
+    if lacking and (broken or any(".ipynb" in text for text in left_out)):
+        raise Ungradable("unreadable", " ".join([*(f"{text}." for text in broken[:5]), *left_out]))
+    if foreign and not all(candidates.values()):
+        reason = f"{foreign[0]} has none of the exercises of {source.name}."
+        raise Ungradable("wrong assignment", reason)
+    if not any(candidates.values()):
+        raise Ungradable("unreadable", " ".join(["The submission holds no notebook.", *left_out]))
+
+    chosen = [_best(notebook, candidates[notebook.name]) for notebook in source.notebooks]
+    ignored = [*broken, *(f"{name} is not part of this assignment" for name in foreign)]
+    chosen[0].notes.extend(Note(f"{text}, and was not graded.", attention=True) for text in ignored)
+    if lacking and others and not any(it.work for it in chosen):
+        text = f"No exercise is answered in the notebook. The work may be in {others[0]}."
+        chosen[0].notes.append(Note(text, attention=True))
+    return chosen
+
+
+def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
+    expected = f"{notebook.name}.ipynb"
+    if not found:
+        blank = rebuild(notebook, [])
+        blank.notes[:] = [Note(f"{expected} was not handed in.", notebook.name, attention=True)]
+        return blank
+    best = max(found, key=lambda it: (len(it.rebuilt.work), it.file == expected))
+    rivals = [it.file for it in found if it.rebuilt.work and it.rebuilt.work != best.rebuilt.work]
+    if rivals:
+        text = f"Graded {best.file}, but {', '.join(rivals)} holds other answers."
+        best.rebuilt.notes.append(Note(text, notebook.name, attention=True))
+    elif best.file != expected:
+        best.rebuilt.notes.append(Note(f"Graded {best.file} as {expected}.", notebook.name))
+    if best.likeness < 0.25:
+        text = f"{best.file} has little in common with the release. Is it the right notebook?"
+        best.rebuilt.notes.append(Note(text, notebook.name, attention=True))
+    return best.rebuilt
+
+
+def _likeness(notebook: Notebook, cells: list[Written]) -> float:
+    """From 0 for another assignment to 1. Ids prove little: courses reuse `q1` and `setup`."""
+    sent = set().union(*(texts.lines(cell.text) for cell in cells))
+
+    def share(roles: tuple[str, ...], otherwise: float) -> float:
+        found = total = 0
+        for cell in notebook.cells:
+            if cell.role in roles:
+                versions = [texts.lines(text) for text in (cell.released, *cell.earlier)]
+                best = max(versions, key=lambda version: len(version & sent) / (len(version) or 1))
+                found, total = found + len(best & sent), total + len(best)
+        return found / total if total else otherwise
+
+    ours = {cell.grade_id for cell in notebook.cells if cell.graded or cell.role == "answer"}
+    theirs = {cell.grade_id for cell in cells} - {""}
+    prose = share(("free", "locked"), bool(ours & theirs))
+    exercises = share(("answer", "manual", "task", "test", "check"), prose)
+    if exercises >= 0.5:
+        return exercises
+    if len(theirs - {cell.grade_id for cell in notebook.cells}) > len(theirs & ours):
+        return 0
+    defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
+    asked = set().union(*map(texts.asks_for, notebook.cells))
+    if asked & defined or prose >= 0.8 or (theirs & ours and prose >= 0.5 and not asked):
+        return max(exercises, 0.01)
+    return 0

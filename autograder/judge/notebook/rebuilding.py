@@ -1,0 +1,251 @@
+"""The notebook that gets graded: the current source, with the student's work put into it."""
+
+import difflib
+import hashlib
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from autograder.judge.notebook import texts
+from autograder.judge.notebook.matching import ANSWERS, CHECK, Match, match
+from autograder.judge.notebook.reading import Written
+from autograder.records import Cell, Note, Notebook
+
+IMPORT = re.compile(r"(import|from)\s")
+
+
+@dataclass(frozen=True)
+class Placed:
+    cell_type: str
+    text: str
+    origin: Cell | None = None  # None for a cell that the student added
+    attachments: dict[str, Any] = field(default_factory=dict)
+    runs: bool = True
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    notebook: Notebook
+    cells: list[Placed]
+    notes: list[Note]
+
+    @property
+    def work(self) -> list[str]:
+        """The answers that differ from their stubs."""
+        return [
+            it.text
+            for it in self.cells
+            if it.origin and it.origin.role in ANSWERS and not texts.is_blank(it.origin, it.text)
+        ]
+
+
+def solved(notebook: Notebook) -> Rebuilt:
+    """The reference notebook."""
+    cells = [
+        Placed(it.cell_type, it.released if it.automatic else it.source, it)
+        for it in notebook.cells
+    ]
+    return Rebuilt(notebook, cells, [])
+
+
+def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
+    return _Builder(notebook, match(notebook, _rejoin(written))).build()
+
+
+def _rejoin(written: list[Written]) -> list[Written]:
+    """Some editors give the second half of a split cell no metadata. Its indent gives it away."""
+    cells: list[Written] = []
+    for cell in written:
+        continues = cell.text.lstrip("\n")[:1] in (" ", "\t") and not cell.grade_id
+        if continues and cells and cell.cell_type == cells[-1].cell_type == "code":
+            joined = f"{cells[-1].text}\n{cell.text}"
+            if not CHECK.match(joined) and len(joined) < 10_000 and texts.statements(joined):
+                cells[-1] = replace(cells[-1], text=joined)
+                continue
+        cells.append(cell)
+    return cells
+
+
+class _Builder:
+    def __init__(self, notebook: Notebook, matches: list[Match]) -> None:
+        self.notebook, self.source, self.matches = notebook, notebook.cells, matches
+        self.repairs: dict[tuple[str, bool], list[str]] = defaultdict(list)
+
+    def note(self, text: str, cell: Cell, attention: bool = False) -> None:
+        number = next(n for n, it in enumerate(self.source, 1) if it is cell)
+        self.repairs[text, attention].append(cell.grade_id or f"cell {number} of the release")
+
+    def build(self) -> Rebuilt:
+        claims: dict[int, list[Match]] = defaultdict(list)
+        for it in self.matches:
+            if it.origin is not None:
+                claims[it.origin].append(it)
+        slots = [self.fill(cell, claims[n]) for n, cell in enumerate(self.source)]
+        # The student's own cells run in place: after their neighbour, before a restored test.
+        added: dict[int, list[Placed]] = defaultdict(list)
+        previous = -1
+        for it in self.matches:
+            own = it.written
+            if it.origin is not None:
+                previous = it.origin if it.in_order else previous
+            elif own.text.strip() and not own.is_test and not CHECK.match(own.text):
+                place = previous + 1
+                while place < len(slots) and not claims[place] and not self.source[place].automatic:
+                    place += 1
+                added[place].append(Placed(own.cell_type, own.text, None, own.attachments))
+        cells = [it for n, slot in enumerate([*slots, []]) for it in (*added[n], *slot)]
+        self.find_stray_answers(cells)
+        notes = [
+            Note(f"{text}: {', '.join(dict.fromkeys(names))}.", self.notebook.name, attention)
+            for (text, attention), names in self.repairs.items()
+        ]
+        return Rebuilt(self.notebook, cells, notes)
+
+    def fill(self, cell: Cell, claims: list[Match]) -> list[Placed]:
+        """What stands in a source cell's place, given the submitted cells that came from it."""
+        released = Placed(cell.cell_type, cell.released, cell, cell.attachments)
+        matters = cell.cell_type == "code" or cell.role in ANSWERS
+        if not claims:
+            if matters:
+                self.note("Missing, so restored as released", cell, cell.role in ANSWERS)
+            return [released]
+        own = self.join(cell, claims)
+        kept = [it for it in claims if it.origin is not None]
+        if any(it.how == "merge" for it in kept) and matters:
+            self.note("Separated from the cell that it was merged with", cell)
+        elif cell.grade_id and matters and all(it.written.grade_id != cell.grade_id for it in kept):
+            self.note("Had lost its id, and was recognised by its text or place", cell)
+        if matters and not any(it.in_order for it in kept):
+            self.note("Moved back to its place", cell, cell.cell_type == "code")
+        untouched = texts.as_released(cell, own.text)
+        if own.cell_type != cell.cell_type and (untouched or cell.role != "free"):
+            self.note(f"Turned back into {cell.cell_type}", cell)
+            own = replace(own, cell_type=cell.cell_type)
+        if untouched and not (own.attachments.keys() - cell.attachments.keys()):
+            return [released]
+        if cell.role in (*ANSWERS, "free"):
+            return [Placed(own.cell_type, own.text, cell, {**cell.attachments, **own.attachments})]
+        if _earlier_release(cell, own):
+            return [released]
+        extra = _added_lines(cell, own.text) if cell.role == "locked" else ""
+        if extra and cell.cell_type == "code":
+            self.note("Lines were added to a locked cell, and run after it", cell, attention=True)
+            return [released, Placed("code", extra)]
+        # Text typed into a question may be the answer to it.
+        typed = cell.cell_type == "markdown" and _added_lines(cell, own.text)
+        self.note("A locked cell was edited, and has been restored", cell, attention=True)
+        return [released, *([Placed("markdown", typed)] if typed else [])]
+
+    def join(self, cell: Cell, claims: list[Match]) -> Written:
+        """One cell from the copies and pieces that carry its id. Some become cells of their own."""
+        if len(claims) == 1:
+            return claims[0].written
+        self.note("Was split or duplicated", cell)
+        ranked = sorted(claims, key=lambda it: not it.in_order)
+        distinct = list({texts.tidy(it.written.text): it for it in reversed(ranked)}.values())
+        pieces = [it for it in claims if any(it is other for other in distinct)]
+        changed = [it for it in pieces if not texts.is_blank(cell, it.written.text)]
+        whole = any(texts.as_released(cell, it.written.text) for it in pieces)
+        if cell.role not in ANSWERS and whole:  # the others are copies, used as new cells
+            for it in changed:
+                it.origin, it.written = None, replace(it.written, is_test=False)
+            return replace(ranked[0].written, text=cell.released)
+        pieces = changed or pieces[:1]
+        if cell.cell_type == "code" and cell.role in (*ANSWERS, "free"):
+            names = [texts.defines(it.written.text) & texts.asks_for(cell) for it in pieces]
+            if sum(map(bool, names)) > 1 and sum(map(len, names)) > len(set().union(*names)):
+                self.note("Has more than one version; the last above its check counts", cell, True)
+            if any(it.in_order for it in pieces):
+                for it in pieces:
+                    if not it.in_order:  # pasted elsewhere: it runs there
+                        it.origin = None
+                pieces = [it for it in pieces if it.origin is not None]
+        elif cell.role == "manual" and len(pieces) > 1:
+            self.note("The answer was in several cells, which are shown together", cell, True)
+        glue = "\n" if cell.cell_type == "code" else "\n\n"
+        pictures = {name: it for piece in pieces for name, it in piece.written.attachments.items()}
+        text = glue.join(it.written.text for it in pieces)
+        return replace(pieces[0].written, text=text, attachments=pictures)
+
+    def find_stray_answers(self, cells: list[Placed]) -> None:
+        """An answer cell left blank, with the answer written somewhere else."""
+        for n, it in enumerate(cells):
+            cell = it.origin
+            if not cell or cell.role not in ANSWERS or not texts.is_blank(cell, it.text):
+                continue
+            if cell.role == "manual":
+                beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
+                if any(map(_may_be_written_answer, beside)):
+                    cells[n] = replace(it, text=f"{it.text}\n\n{_see_beside(cell)}")
+                    self.note("Left blank, but the cell beside it may be the answer", cell, True)
+                continue
+            names = texts.asks_for(cell)
+            found = [
+                other
+                for other in cells
+                if other.cell_type == "code"
+                and not (other.origin and texts.as_released(other.origin, other.text))
+                and names & texts.defines(other.text)
+            ]
+            if not found:
+                continue
+            check = next((k for k in range(n, len(cells)) if _is_test(cells[k])), len(cells))
+            place = next(k for k, other in enumerate(cells) if other is found[0])
+            if place < n:
+                cells[n] = replace(it, runs=False)
+            elif place > check:
+                wanted = [
+                    s for s in texts.statements(found[0].text) or [] if names & texts.defines(s)
+                ]
+                cells[n] = replace(it, text="\n".join(wanted) or it.text)
+            self.note("Left blank, and answered in another cell", cell, attention=place > check)
+
+
+def _may_be_written_answer(cell: Placed) -> bool:
+    """A cell that the student added, or a question that they typed into."""
+    if cell.origin is None:
+        return True
+    return (
+        cell.origin.role == "free"
+        and cell.cell_type != "code"
+        and cell.text != cell.origin.released
+    )
+
+
+def _is_test(cell: Placed) -> bool:
+    return cell.origin is not None and cell.origin.automatic
+
+
+def _see_beside(cell: Cell) -> str:
+    return ("# " if cell.cell_type == "code" else "") + "(See the cell beside this one.)"
+
+
+def _earlier_release(cell: Cell, own: Written) -> bool:
+    """Whether nbgrader's checksum shows that the cell is as some release had it."""
+    graded = cell.automatic
+    parts = [own.text, cell.cell_type, graded, False, True, cell.grade_id, *[cell.points] * graded]
+    text = "".join(map(str, parts)).encode()
+    return own.checksum == hashlib.md5(text, usedforsecurity=False).hexdigest()
+
+
+def _added_lines(cell: Cell, text: str) -> str:
+    """The statements that a student added. A changed statement is not an added one."""
+
+    def split(text: str) -> list[str]:
+        found = texts.statements(text) if cell.cell_type == "code" else None
+        return [texts.tidy(part) for part in found or text.split("\n") if part.strip()]
+
+    sent = split(text)[:500]
+    versions = [split(version) for version in (cell.released, *cell.earlier)]
+    given = max(versions, key=lambda version: texts.overlap(set(version), set(sent)))
+    lost = [part for part in given if part not in sent]
+    rebound = set().union(*map(texts.defines, lost))
+
+    def is_new(part: str) -> bool:
+        if IMPORT.match(part):
+            return True
+        alike = difflib.get_close_matches(part[:300], [it[:300] for it in lost], 1, 0.7)
+        return not alike and not texts.defines(part) & rebound
+
+    return "\n".join(part for part in sent if part not in given and is_new(part))

@@ -1,0 +1,1 @@
+"""Turns a notebook's run into marks."""

@@ -1,0 +1,1 @@
+"""The judges' processes, on this machine or on a Dask cluster."""

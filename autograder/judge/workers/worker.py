@@ -1,0 +1,111 @@
+"""A judge's process: takes an assignment, then jobs, on its standard input, until that closes."""
+
+import contextlib
+import os
+import re
+import resource
+import select
+import sys
+import threading
+import time
+import traceback
+from multiprocessing.connection import Connection
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from autograder.records import Assignment, Graded, OtherAnswer, Result, Submission
+from autograder.sandbox.outside.kernels import find_kernel
+from autograder.sandbox.outside.process import ForkServer, SandboxError
+
+if TYPE_CHECKING:
+    from autograder.checks.runner import Suite
+
+IMPORT = re.compile(r"^[ \t]*(?:import ([\w., ]+)|from ([\w.]+) import \(?([\w, ]*))", re.MULTILINE)
+
+
+def imports(assignment: Assignment, kernel: str) -> list[str]:
+    """The modules that the source imports, for the fork server to load once."""
+    local = {re.split(r"[./]", name)[0] for name in assignment.files}
+    code = [
+        cell.source
+        for notebook in assignment.source.notebooks
+        for cell in notebook.cells
+        if notebook.kernel == kernel and cell.cell_type == "code" and cell.role != "check"
+    ]
+    code += [
+        it.decode(errors="replace") for name, it in assignment.files.items() if name.endswith(".py")
+    ]
+    names: list[str] = []
+    for modules, package, parts in IMPORT.findall("\n".join(code)):
+        found = [part.split()[0] for part in (modules or parts).split(",") if part.strip()]
+        names += [package, *(f"{package}.{part}" for part in found)] if package else found
+    return [name for name in dict.fromkeys(names) if name.split(".")[0] not in local]
+
+
+def serve(connection: Connection) -> None:
+    assignment = msgspec.msgpack.decode(connection.recv_bytes(), type=Assignment)
+    with contextlib.ExitStack() as stack:
+        servers = {}
+        for name in {notebook.kernel for notebook in assignment.source.notebooks}:
+            servers[name] = ForkServer(find_kernel(name), imports(assignment, name), assignment)
+            stack.callback(servers[name].close)
+        # Imported only now, so that the servers load their libraries meanwhile.
+        from autograder.judge.judge import Judge
+        from autograder.judge.scoring.reference import Reference, check_key
+
+        def work(suite: "Suite | None") -> None:
+            judge = Judge(assignment, servers, Reference(assignment, servers, suite))
+            while True:
+                job = msgspec.msgpack.decode(connection.recv_bytes(), type=Submission | OtherAnswer)
+                _limit_own_time(assignment.limits.notebook_seconds)
+                graded = judge.grade(job) if isinstance(job, Submission) else judge.attempt(job)
+                connection.send_bytes(msgspec.msgpack.encode(graded))
+
+        cells = {
+            check_key(notebook.name, cell.grade_id): (cell.source, cell.released)
+            for notebook in assignment.source.notebooks
+            for cell in notebook.cells
+            if cell.role == "check"
+        }
+        if cells:
+            from autograder.checks.runner import with_suite
+
+            with_suite(cells, work)
+        else:
+            work(None)
+
+
+def _limit_own_time(seconds: float) -> None:
+    """A check that never ends kills the judge, which the coordinator reports as our error."""
+    hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
+    if hard == resource.RLIM_INFINITY:
+        resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time() + seconds + 5), hard))
+
+
+def _die_with(connection: Connection) -> None:
+    """The fork servers in turn clean up when their judge is gone."""
+    poll = select.poll()
+    poll.register(connection.fileno(), select.POLLHUP)
+    poll.poll()
+    os._exit(0)
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    connection = Connection(os.dup(sys.stdin.fileno()))
+    sys.stdin = open(os.devnull)  # noqa: SIM115  (a check that asks for input must not get a job)
+    threading.Thread(target=_die_with, args=[connection], daemon=True).start()
+    try:
+        serve(connection)
+    except EOFError:
+        pass
+    except Exception as error:  # the coordinator starts another judge
+        reason = str(error) if isinstance(error, SandboxError) else traceback.format_exc(-3)
+        connection.send_bytes(
+            msgspec.msgpack.encode(Graded(Result("grader error", reason=reason), retry=True))
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""What staff decide: marks, adjustments, extensions and excusals."""

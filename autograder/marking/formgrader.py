@@ -1,0 +1,135 @@
+"""nbgrader's formgrader, made safe to read students' work in, and a server for it alone.
+
+Stock formgrader puts a student's HTML and scripts on a page that can change any mark. No setting
+stops that, so `protect` replaces the three places through which their text reaches the browser.
+"""
+
+import contextlib
+import html
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import Environment, FileSystemLoader
+from jupyter_server.base.handlers import JupyterHandler
+from jupyter_server.serverapp import ServerApp
+from markupsafe import Markup
+from nbgrader.server_extensions.formgrader import handlers, load_jupyter_server_extension
+from nbgrader.server_extensions.formgrader.base import BaseHandler
+from tornado.web import Application
+from traitlets.config import Config
+
+from autograder.course.folder import Course, open_course
+from autograder.course.nbgrader.routing import route
+from autograder.gradebook.database import gradebook
+from autograder.gradebook.marks import read_results
+from autograder.gradebook.sources import registered_source
+
+# For the page and the files that hold a student's work: nothing comes from another host.
+_PAGE_POLICY = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
+_FILE_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+
+
+def protect(home: Path) -> None:
+    BaseHandler.exporter = property(lambda handler: _Exporter(handler, home))
+    BaseHandler.render = _render
+    handlers.SubmissionHandler.content_security_policy = _PAGE_POLICY
+    handlers.SubmissionFilesHandler.content_security_policy = _FILE_POLICY
+
+
+def _render(handler: Any, name: str, **values: Any) -> str:
+    template = handler.settings["nbgrader_jinja2_env"].get_template(name)
+    return str(template.render(_inert(values)))
+
+
+def _inert(value: Any) -> Any:
+    """Names and ids, fit for formgrader's templates, which escape nothing.
+
+    They also go into scripts' strings, where escaping an O'Neill or a Q&A would break the page.
+    """
+    if isinstance(value, dict):
+        return {key: _inert(item) for key, item in value.items()}
+    if isinstance(value, str):
+        return value.translate({ord(sign): html.escape(sign) for sign in '<>"'})
+    return value
+
+
+class _Exporter:
+    """Stands in for nbconvert. The page keeps formgrader's navigation, inputs and scripts."""
+
+    _stock = Environment(loader=FileSystemLoader(handlers.template_path))
+
+    def __init__(self, handler: Any, home: Path) -> None:
+        self.handler, self.home = handler, home
+
+    def from_filename(self, filename: str, resources: dict[str, Any]) -> tuple[bytes, None]:
+        from autograder.pages.marking import marking_page
+
+        self.handler.gradebook.db.expire_all()  # `grade` or a marking sheet may have changed it
+        assignment, student = resources["assignment_id"], resources["student"]
+        course = open_course(self.home)
+        with gradebook(course) as db:
+            source = registered_source(db, assignment)
+            result = read_results(db, assignment, student).get(student)
+        notebooks = {notebook.name: notebook for notebook in source.notebooks} if source else {}
+        macros: Any = self._stock.get_template("formgrade/formgrade_macros.html.j2").module
+        names = _inert(resources)
+        style = f"{names['base_url']}/formgrader/static/css/formgrade.css"
+        # The "live notebook" would run a student's code, unconfined, as the marker.
+        navigation = macros.nav(names).replace("data-link=", "data-path=")
+        page = marking_page(
+            Path(filename),
+            course.path("release", assignment),
+            notebooks.get(resources["notebook_id"]),
+            result,
+            Markup(f'{macros.header(names)}<link rel="stylesheet" href="{style}">'),
+            Markup(navigation),
+        )
+        return page.encode(errors="replace"), None
+
+
+class _NoEditor(JupyterHandler):
+    def get(self) -> None:
+        self.set_status(404)
+        self.finish("This server is for marking only. Open the course's files in JupyterLab.")
+
+
+class _Server(ServerApp):
+    """No kernel, terminal or file browser, and none of the user's own server settings."""
+
+    default_services = ("auth", "security")  # type: ignore[assignment]
+
+    def load_config_file(self, *args: Any, **options: Any) -> None:
+        pass
+
+
+def serve(course: Course, assignment: str | None, port: int, browser: bool) -> None:
+    route(course.home)
+    protect(course.home)
+    token, start = secrets.token_hex(24), f"/formgrader/gradebook/{quote(assignment or '')}"
+    config = Config(
+        ServerApp={
+            "ip": "127.0.0.1",
+            "port": port,
+            "root_dir": str(course.root),
+            "default_url": start,
+            "open_browser": browser,
+            "allow_root": True,
+            "answer_yes": True,
+            "log_level": "ERROR",
+        },
+        # formgrader would give the login cookie the path of whichever page is opened first.
+        IdentityProvider={"token": token, "cookie_options": {"path": "/", "samesite": "Lax"}},
+    )
+    server = _Server.instance(config=config)
+    with contextlib.chdir(course.home):  # formgrader reads its settings there, on every request
+        server.initialize([], find_extensions=False)
+        # Marking needs no exchange, and nbgrader complains of a missing one on every page.
+        server.log.addFilter(lambda record: "Unwritable directory" not in record.getMessage())
+        load_jupyter_server_extension(server)
+        application: Application = server.web_app
+        application.add_handlers(".*$", [(r"/(?:tree|notebooks|edit)/.*", _NoEditor)])
+        address = f"http://127.0.0.1:{server.port}{start}?token={token}"
+        print(f"Mark at {address}\nPress Ctrl-C to stop.", flush=True)
+        server.start()

@@ -1,0 +1,225 @@
+"""The notebook's side of `student.f(x)`: look a name up, call it, and report in plain data."""
+
+import builtins
+import contextlib
+import io
+import linecache
+import pickle
+import sys
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from autograder.wire import WireError, pack
+
+MAX_OUTPUT = 2000
+
+
+class Printed(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MAX_OUTPUT - self.tell())])
+        return len(text)
+
+    def close(self) -> None:
+        """Closing a stream must not change a score."""
+
+
+class Answers:
+    """Serves `get` and `call` requests from a notebook's namespace.
+
+    An object that is not plain data is known by a key: its name in the notebook, or a number.
+    """
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.kept: list[object] = []
+
+    def serve(self, request: dict[str, Any]) -> bytes:
+        printed = Printed()
+        reply: dict[str, Any] = {}
+        try:
+            with (
+                contextlib.redirect_stdout(printed),
+                contextlib.redirect_stderr(printed),
+                warnings.catch_warnings(),
+            ):
+                warnings.simplefilter("ignore")
+                (self._get if request["op"] == "get" else self._call)(request, reply)
+            return pack({**reply, "output": printed.getvalue()}, lambda it: self._keep(it, request))
+        except WireError as error:
+            return pack({"unsendable": str(error)})
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) and request.get("interruptible"):
+                raise
+            reply.pop("value", None)
+            return pack({**reply, **self._describe(error), "output": printed.getvalue()})
+
+    def find(self, key: str | int) -> Any:
+        return self.namespace[key] if isinstance(key, str) else self.kept[key]
+
+    def _keep(self, value: object, request: dict[str, Any]) -> str | int:
+        if request.get("on") is None and self.namespace.get(request["name"]) is value:
+            return str(request["name"])
+        self.kept.append(value)
+        return len(self.kept) - 1
+
+    def _get(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
+        name, absent = request["name"], object()
+        if request["on"] is None:
+            value = self.namespace.get(name, absent)
+        else:
+            value = getattr(self.find(request["on"]), name, absent)
+        reply.update({"missing": True} if value is absent else {"value": value})
+
+    def _call(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
+        function = self.find(request["on"])
+        args, kwargs = given = self._load(request["arguments"])
+        with _watching(request["barred"], reply), _drawing(request["draw"]) as describe:
+            reply["value"] = describe(function(*args, **kwargs))
+        reply["changed"] = _changed(given, self._load(request["arguments"]))
+
+    def _load(self, arguments: bytes) -> Any:
+        # Pickles only ever travel this way, from the trusted side.
+        class Loader(pickle.Unpickler):
+            def persistent_load(_, key: Any) -> Any:
+                return self.find(key)
+
+        return Loader(io.BytesIO(arguments)).load()
+
+    def _describe(self, error: BaseException) -> dict[str, Any]:
+        return describe_error(error, lambda frame: frame.f_globals is self.namespace)
+
+
+def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[str, Any]:
+    """The nearest built-in type, the message, and the last line of the student's own."""
+    kind = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
+    lines = [
+        linecache.getline(frame.f_code.co_filename, number).strip()
+        for frame, number in traceback.walk_tb(error.__traceback__)
+        if is_own(frame)
+    ]
+    try:
+        message = str(error)[:MAX_OUTPUT]
+    except Exception:
+        message = ""
+    found = {"error": kind.__name__, "message": message, "line": lines[-1] if lines else ""}
+    return {**found, "unsupported": True} if _needs_host(error) else found
+
+
+def _needs_host(error: BaseException) -> bool:
+    """Whether multiprocessing was refused a semaphore or a socket."""
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    modules = [str(frame.f_globals.get("__name__")) for frame in frames[-3:]]
+    refused = isinstance(error, (PermissionError, EOFError))
+    return refused and any(module.startswith("multiprocessing.") for module in modules)
+
+
+def _changed(now: Any, before: Any) -> bool:
+    """Whether an array, list or table among the arguments differs from its fresh copy."""
+    if now is before:
+        return False
+    if isinstance(before, dict):
+        now, before = list(now.items()), list(before.items())
+    if isinstance(before, (list, tuple)):
+        return len(now) != len(before) or any(map(_changed, now, before))
+    if isinstance(before, (bool, int, float, str)):
+        return repr(now) != repr(before)
+    if hasattr(before, "tobytes") and not before.dtype.hasobject:
+        return bool(now.shape != before.shape or now.tobytes() != before.tobytes())
+    return hasattr(before, "equals") and not before.equals(now)
+
+
+@contextlib.contextmanager
+def _watching(barred: Sequence[str], reply: dict[str, Any]) -> Iterator[None]:
+    """Note the first barred function that runs. Watching calls finds it under any name."""
+    if not barred:
+        yield
+        return
+    functions: dict[object, str] = {}
+    packages = []
+    for name in barred:
+        target = _resolve(name)
+        if callable(target) and not isinstance(target, type):
+            while hasattr(target, "__wrapped__"):
+                target = target.__wrapped__
+            functions[getattr(target, "__code__", target)] = name
+        elif isinstance(target, type):
+            methods = [getattr(it, "__wrapped__", it) for it in vars(target).values()]
+            functions.update({it.__code__: name for it in methods if hasattr(it, "__code__")})
+        else:
+            packages.append(name)
+    functions[sys.setprofile] = barred[0]  # the way to stop being watched
+    seen: set[object] = set()
+
+    def watch(frame: Any, event: str, argument: Any) -> None:
+        if event == "c_call":
+            if argument in functions and frame.f_globals is not globals():
+                reply.setdefault("barred", functions[argument])
+        elif event == "call" and frame.f_code not in seen:
+            seen.add(frame.f_code)
+            module = f"{frame.f_globals.get('__name__')}."
+            name = functions.get(frame.f_code) or next(
+                (package for package in packages if module.startswith(f"{package}.")), None
+            )
+            if name and not _importing(frame):
+                reply.setdefault("barred", name)
+            elif name:
+                seen.discard(frame.f_code)
+
+    # Threads install the watcher through sys.setprofile, which happens before they are watched.
+    threading.setprofile(watch)
+    sys.setprofile(watch)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+        threading.setprofile(None)
+
+
+def _importing(frame: Any) -> bool:
+    """Importing a package runs its code, but is not yet a use of it."""
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        frame = frame.f_back
+    return frame is not None
+
+
+def _resolve(name: str) -> Any:
+    """The function or class with this dotted name; None for a package."""
+    import pkgutil
+
+    try:
+        return pkgutil.resolve_name(name) if "." in name else None
+    except ImportError:
+        return None
+
+
+@contextlib.contextmanager
+def _drawing(wanted: bool) -> Iterator[Callable[[Any], Any]]:
+    """Yields what turns a call's result into its reply. Figures opened meanwhile are closed."""
+    if not wanted:
+        plt = sys.modules.get("matplotlib.pyplot")
+        before = set(plt.get_fignums()) if plt else set()
+        yield lambda result: result
+        for number in set(plt.get_fignums()) - before if plt else ():
+            sys.modules["matplotlib.pyplot"].close(number)
+        return
+    import matplotlib.pyplot as pyplot
+
+    from autograder.sandbox.inside.figures import describe
+
+    def nothing(*args: Any, **kwargs: Any) -> None:
+        """Showing or closing a figure would take it away before it is read."""
+
+    # Swapping the code reaches `from matplotlib.pyplot import show` as well.
+    codes = {function: function.__code__ for function in (pyplot.show, pyplot.close)}
+    pyplot.close("all")
+    for function in codes:
+        function.__code__ = nothing.__code__
+    try:
+        yield describe
+    finally:
+        for function, code in codes.items():
+            function.__code__ = code
+        pyplot.close("all")

@@ -1,0 +1,1 @@
+"""The judge's grip on a submission's processes. This code runs in the judge."""

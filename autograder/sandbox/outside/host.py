@@ -1,0 +1,41 @@
+"""Whether this host can confine a submission. Run as a module, it tries every step."""
+
+import os
+import subprocess
+import sys
+
+from autograder.errors import UserError
+
+
+def abi_cap() -> int:
+    """Makes this host behave as one with an older Landlock, or with none: see docs/security.md."""
+    return int(os.environ.get("AUTOGRADER_LANDLOCK_ABI", 99))
+
+
+def obstacle() -> str:
+    """Why submissions cannot be confined here; empty if they can."""
+    if sys.platform != "linux":
+        return "this is not Linux"
+    done = subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, text=True)
+    return (
+        (done.stderr.strip() or "the attempt was killed").splitlines()[-1]
+        if done.returncode
+        else ""
+    )
+
+
+def require_confinement() -> None:
+    if why := obstacle():
+        raise UserError(
+            f"This host cannot confine submissions ({why}).\n"
+            "Grade on Linux 5.13 or later with Landlock on and libseccomp installed, in WSL2, or "
+            "in a container on such a kernel. For submissions that you trust, pass --unconfined."
+        )
+
+
+if __name__ == "__main__":
+    from autograder.sandbox.inside import confine
+
+    confine.confine_parent([], [], abi_cap())
+    confine.confine_submission([], [], abi_cap())
+    os._exit(0)
