@@ -68,6 +68,8 @@ class Cell(Record, frozen=True):
     metadata: dict[str, Any] = {}  # as released
     attachments: dict[str, Any] = {}
     earlier: tuple[str, ...] = ()  # texts that earlier releases had for this cell
+    # The cell id and grade id that earlier releases gave this cell, where they were different.
+    former_ids: tuple[tuple[str, str], ...] = ()
 
     @property
     def graded(self) -> bool:
@@ -78,10 +80,20 @@ class Cell(Record, frozen=True):
         return self.role in ("test", "check")
 
 
+class Exercise(Record, frozen=True):
+    """A question with the answer that it is about. `course/exercises.py` works it out."""
+
+    question: str  # grade id of the cell that has the points, and the tests or the mark scheme
+    points: float
+    answers: tuple[str, ...] = ()  # grade ids of the cells that the student fills in for it
+    names: tuple[str, ...] = ()  # what those cells must define
+
+
 class Notebook(Record, frozen=True):
     name: str  # without `.ipynb`
     cells: tuple[Cell, ...]
     metadata: dict[str, Any] = {}
+    exercises: tuple[Exercise, ...] = ()  # one for each graded cell, in order
 
     @property
     def kernel(self) -> str:
