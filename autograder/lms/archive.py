@@ -24,6 +24,8 @@ MAX_FOLDERS = 20
 MAX_NAME = 240  # bytes
 LITTER = {"__MACOSX", ".ipynb_checkpoints", "__pycache__", ".DS_Store", "Thumbs.db", ".git"}
 LITTER_REASON = "left by an editor or an operating system"
+# Office, OpenDocument and Apple's documents are zips, and each has one of these files.
+_IN_A_DOCUMENT = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
 
 
@@ -63,8 +65,9 @@ class Reader:
 
     def affordable(self, entries: list[Entry]) -> list[Entry]:
         """Refuse a download that says it is too large, before any of it is read."""
-        if sum(entry.size for entry in entries) > MAX_GB * 2**30:
-            self.spend(sum(entry.size for entry in entries))
+        size = sum(entry.size for entry in entries)
+        if size > MAX_GB * 2**30:
+            self.spend(size)
         return entries
 
     @contextlib.contextmanager
@@ -87,10 +90,16 @@ class Reader:
                         f"{self.source}: {error}. Download it again, or unpack it and give "
                         "the folder."
                     ) from None
+                if any(entry.path in _IN_A_DOCUMENT for entry in entries):
+                    raise UserError(
+                        f"{self.source} is a spreadsheet or a document, not a download of "
+                        "submissions. Give the zip that the LMS made. For a class list, use "
+                        "`autograder roster FILE`; for one student's file, give a folder with it."
+                    )
                 yield self.affordable(entries)
 
     def folder(self, top: Path, prefix: str = "", owner: int | None = None) -> list[Entry]:
-        """Files below `top`. With an `owner`, other people's files cannot be read."""
+        """Return the files below `top`. With an `owner`, other people's files cannot be read."""
         entries, pending, count = [], [""], 0
         while pending:
             below = pending.pop()
@@ -112,7 +121,7 @@ class Reader:
         return entries
 
     def unzip(self, entry: Entry, most: int = MAX_FILES) -> list[Entry]:
-        """The files of an archive inside the download, if `most` or fewer. Raises Unreadable."""
+        """Return the files of an inner archive, if it has `most` or fewer. Raises Unreadable."""
         return self._zip(io.BytesIO(entry.read()), f"{entry.path}/", most)
 
     def _zip(self, file: io.BufferedIOBase, prefix: str, most: int = MAX_FILES) -> list[Entry]:

@@ -2,20 +2,20 @@
 
 import re
 from dataclasses import replace
-from datetime import UTC
 
 from autograder.lms.archive import Entry
 from autograder.lms.people import named
-from autograder.lms.times import read_time
+from autograder.lms.times import read_timestamp_text
 from autograder.lms.uploads import TIMESTAMP, Download, Upload
 
 
 def plain_folder(download: Download, entries: list[Entry]) -> list[Upload]:
-    """A folder, a notebook or a zip for each student, named after the student."""
+    """Read a download that has a folder, a notebook or a zip named after each student."""
     while _is_wrapped(download, entries):
         entries = [replace(entry, parts=entry.parts[1:]) for entry in entries if entry.parts[1:]]
     found: dict[str, Upload] = {}
-    nested = {e.parts[0] for e in entries if e.parts[1:-1][:1] == (download.assignment,)}
+    folders = {entry.parts[:2] for entry in entries if len(entry.parts) > 2}
+    nested = {student for student, folder in folders if folder == download.assignment}
     for entry in entries:
         top, *rest = entry.parts
         label = top if rest else label_of(download, entry)
@@ -29,7 +29,8 @@ def plain_folder(download: Download, entries: list[Entry]) -> list[Upload]:
             download.reader.leave(entry.path, f"it is outside the folder {download.assignment}")
         elif rest == [download.assignment, TIMESTAMP]:  # nbgrader's own layout
             try:
-                upload.time = read_time(download.text(entry), UTC)
+                text = download.text(entry)
+                upload.time = read_timestamp_text(text, download.zone, download.exchange_zone)
                 upload.stamp = str(upload.time)
             except ValueError as error:
                 raise download.fail(f"{entry.path}: {error}.") from None
@@ -44,10 +45,13 @@ def is_work(entry: Entry) -> bool:
 
 
 def _is_wrapped(download: Download, entries: list[Entry]) -> bool:
-    """Whether one folder holds the whole class, and is not itself a student's."""
+    """Say whether one folder holds the whole class, and is not itself a student's."""
     tops = {entry.parts[0] for entry in entries if entry.parts[1:] or is_work(entry)}
     inside = {entry.parts[1] for entry in entries if entry.parts[1:]}
-    if len(tops) != 1 or not inside or download.is_student(top := tops.pop()):
+    if len(tops) != 1 or not inside:
+        return False
+    top = tops.pop()
+    if download.is_student(top):
         return False
     expected = inside & {download.assignment, *download.released}
     others = {entry.parts[1] for entry in entries if entry.parts[1:] and is_work(entry)} - expected
@@ -56,11 +60,13 @@ def _is_wrapped(download: Download, entries: list[Entry]) -> bool:
 
 
 def label_of(download: Download, entry: Entry) -> str:
-    """A file's name without its ending, and without the assignment's or a notebook's name."""
+    """Return a file's name without its ending, and without the assignment's or a notebook's."""
     label = re.sub(r"(\.ipynb)?\.\w+$", "", entry.parts[-1], flags=re.I)
     if download.is_student(label):
         return label
-    notebooks = [name[:-6] for name in download.released if name.endswith(".ipynb")]
+    notebooks = [
+        name.removesuffix(".ipynb") for name in download.released if name.endswith(".ipynb")
+    ]
     for title in sorted({download.assignment, *notebooks}, key=len, reverse=True):
         label = re.sub(rf"(^|[ _.-]+){re.escape(title)}($|[ _.-]+)", " ", label, flags=re.I)
     return label.strip()

@@ -10,5 +10,5 @@ def as_text(cell: str) -> str:
 
 
 def as_typed(cell: str) -> str:
-    """Undoes `as_text`."""
+    """Undo `as_text`."""
     return re.sub(f"^'{FORMULA}", "", cell)

@@ -14,17 +14,28 @@ from pathlib import Path
 
 from autograder.lms.archive import Reader, Unreadable
 from autograder.lms.people import Person
-from autograder.lms.times import read_time
-from autograder.lms.uploads import SECRET, TIMESTAMP, Upload
+from autograder.lms.times import moment_of, timestamp_clock
+from autograder.lms.uploads import SECRET, TIMESTAMP, Upload, without_lookalikes
+from autograder.lms.zones import meanings
 
 SLACK = timedelta(minutes=5)  # for a slow copy, and for clocks that differ
 SHARED_ACCOUNT = "jovyan"  # everybody's account in JupyterHub's containers
+_RANDOM_ENDING = re.compile(r"\+(?!\d\d(:?\d\d)?$)[^+]*$")  # but not a zone like +04
 
 
 def inbound(
-    reader: Reader, assignment: str, zone: tzinfo, check_owner: bool, known: Collection[str]
+    reader: Reader,
+    assignment: str,
+    zone: tzinfo,
+    check_owner: bool,
+    known: Collection[str],
+    exchange_zone: tzinfo | None = None,
+    timestamp_format: str | None = None,
 ) -> tuple[list[Upload], list[str]]:
-    """The uploads, and remarks on those whose stamps are not yet `known`."""
+    """Return the uploads, and remarks on those whose stamps are not yet `known`.
+
+    The last two parameters are `c.Exchange.timezone` and `c.Exchange.timestamp_format`.
+    """
     course = reader.source.parent
     # Copying or restoring the exchange renews every change time, this folder's included.
     witness = course / "outbound" / assignment
@@ -46,7 +57,8 @@ def inbound(
                     "account names here, set c.ExchangeCollect.check_owner = False"
                 )
             upload, changed = _upload(reader, path, name, owner)
-            upload.time = read_time(re.sub(r"(?<! )\+[^+]*$", "", rest), zone)
+            written = _RANDOM_ENDING.sub("", rest)
+            upload.time = _time(written, timestamp_format, zone, exchange_zone, changed)
         except (Unreadable, ValueError, OSError) as error:
             reader.leave(name, str(error))
             continue
@@ -57,11 +69,30 @@ def inbound(
             if name not in known:
                 remarks.append(f"{name} was written after the time in its name: the later counts.")
         uploads.append(upload)
-    return uploads, remarks
+    return without_lookalikes(reader, uploads), remarks
+
+
+def _time(
+    text: str,
+    timestamp_format: str | None,
+    zone: tzinfo,
+    exchange_zone: tzinfo | None,
+    changed: datetime,
+) -> datetime:
+    """Return the time in an entry's name. Raises ValueError."""
+    clock, abbreviation = timestamp_clock(text, timestamp_format)
+    if not abbreviation:
+        return moment_of(text, (clock, ""), exchange_zone or UTC)
+    # The student's machine may be set to any zone. When the files were written shows which.
+    with contextlib.suppress(OverflowError):
+        for moment in meanings(clock, abbreviation):
+            if abs(moment - changed) <= SLACK:
+                return moment
+    return moment_of(text, (clock, abbreviation), zone, exchange_zone)
 
 
 def _upload(reader: Reader, path: Path, name: str, owner: int) -> tuple[Upload, datetime]:
-    """With the last time that any file of it was written."""
+    """Return an entry's upload, and the last time that any file of it was written."""
     upload = Upload("exchange", (), stamp=name)
     entries = reader.folder(path, f"{name}/", owner)
     if not any(entry.parts == (TIMESTAMP,) for entry in entries):
@@ -83,7 +114,7 @@ def _upload(reader: Reader, path: Path, name: str, owner: int) -> tuple[Upload, 
 
 
 def _impostor(owner: int, student: str) -> str:
-    """Who owns the folder, if that shows it not to be the student's."""
+    """Return the folder's owner, if that shows that the folder is not the student's."""
     try:
         name = pwd.getpwuid(owner).pw_name
     except KeyError:

@@ -22,7 +22,7 @@ Kind = Literal[
     "label",  # a file's or folder's name, which may be any of the first three, or a name
 ]
 LASTING: tuple[Kind, ...] = ("login", "email", "number", "canvas", "brightspace")
-_ACCOUNTS: tuple[Kind, ...] = ("login", "email", "label")
+ACCOUNTS: tuple[Kind, ...] = ("login", "email", "label")
 MAX_ID = 60
 
 
@@ -49,7 +49,7 @@ class Match(Record, frozen=True):
 
 
 def named(name: str, ids: Iterable[tuple[Kind, str]] = (), group: str = "") -> Person:
-    """A person called `Ada Quill` or `Quill, Ada`. Empty ids are dropped."""
+    """Return a person called `Ada Quill` or `Quill, Ada`. Empty ids are dropped."""
     name = " ".join(unicodedata.normalize("NFC", name).split())
     last, comma, first = name.partition(",")
     if not comma:
@@ -58,7 +58,7 @@ def named(name: str, ids: Iterable[tuple[Kind, str]] = (), group: str = "") -> P
 
 
 def words(text: str) -> list[str]:
-    """Without case, Latin accents or punctuation, which each LMS treats in its own way."""
+    """Return the words without case, Latin accents or punctuation, on which systems differ."""
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     kept = (c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
     return "".join(kept).split()
@@ -69,18 +69,18 @@ def fold(text: str) -> str:
 
 
 def safe_id(text: str) -> str:
-    """`text` as a folder name that is also harmless in a shell, a URL and a spreadsheet."""
+    """Return `text` as a folder name that is harmless in a shell, a URL and a spreadsheet."""
     return re.sub(r"[^\w.@-]+", "-", text).lstrip(".@-")[:MAX_ID].rstrip(".-") or "student"
 
 
 def spellings(person: Person) -> set[str]:
-    """The name with any word first, since the surname leads in some systems and cultures."""
+    """Return the name with each word first, as the surname leads in some systems and cultures."""
     parts = words(person.name)
     return {"".join(parts[start:] + parts[:start]) for start in range(len(parts))}
 
 
 def same_name(one: Person, other: Person) -> bool:
-    """Allowing for a middle name, or for the login that some sites add."""
+    """Compare names, allowing for a middle name or for the login that some sites add."""
     few, many = sorted((set(words(one.name)), set(words(other.name))), key=len)
     return bool(few and few <= many) or fold(one.name) in spellings(other)
 
@@ -96,12 +96,14 @@ class Directory:
             for kind, value in person.ids:
                 for key in _keys(kind, value):
                     self._by_key[key].add(student)
-            with_login = [fold(login + person.name) for login in person.values("login")]
-            for spelling in (*spellings(person), *with_login * bool(person.name)):
+            for spelling in spellings(person):
                 self._by_name[spelling].add(student)
+            if person.name:
+                for login in person.values("login"):  # some sites put it before the name
+                    self._by_name[fold(login + person.name)].add(student)
 
     def with_id(self, person: Person) -> set[str]:
-        """The students who share an id with `person`."""
+        """Return the students who share an id with `person`."""
         found = set()
         for kind, value in person.ids:
             hits = {hit for key in _keys(kind, value) for hit in self._by_key.get(key, ())}
@@ -112,7 +114,7 @@ class Directory:
         return set(self._by_name.get(fold(person.name), ()))
 
     def identify(self, person: Person) -> Match:
-        """By id alone."""
+        """Match a person by id alone."""
         hits = sorted(self.with_id(person))
         if len(hits) > 1:
             return Match(doubt=f"the ids fit {' and '.join(hits)}")
@@ -121,8 +123,9 @@ class Directory:
         known = self.people[hits[0]]
         # Students type their own number into some systems, and a slip can give someone else's.
         others = Person(person.first, person.last, tuple(i for i in person.ids if i[0] != "number"))
-        typed = _both_named(person, known) and others.ids and not self.with_id(others)
-        if (typed or _disagree(person, known)) and not same_name(person, known):
+        only_number_fits = bool(others.ids) and not self.with_id(others)
+        may_be_slip = only_number_fits and _both_named(person, known)
+        if (may_be_slip or _disagree(person, known)) and not same_name(person, known):
             return Match(doubt=f"one id fits {hits[0]}, but the rest does not")
         return Match(hits[0])
 
@@ -150,7 +153,7 @@ class Directory:
 
 def _keys(kind: Kind, value: str) -> list[tuple[str, str]]:
     value = value.casefold()
-    space: str = "account" if kind in _ACCOUNTS else kind
+    space: str = "account" if kind in ACCOUNTS else kind
     keys = [] if kind == "number" else [(space, value)]
     if kind in ("number", "label") or (kind == "login" and value.isdigit()):
         keys.append(("number", value.lstrip("0")))  # a spreadsheet drops leading zeros
@@ -158,7 +161,7 @@ def _keys(kind: Kind, value: str) -> list[tuple[str, str]]:
 
 
 def _confirmed(person: Person, known: Person, kind: Kind, value: str) -> bool:
-    """Whether an id that only resembles one of `known`'s, or may be a group's, is theirs."""
+    """Say whether an id that only resembles one of `known`'s, or may be a group's, is theirs."""
     if kind == "moodle":
         hidden = re.fullmatch(r"participant|", fold(person.name)) or not known.name
         return bool(hidden) or same_name(person, known)
@@ -168,7 +171,7 @@ def _confirmed(person: Person, known: Person, kind: Kind, value: str) -> bool:
 
 
 def _both_named(*people: Person) -> bool:
-    """A label also stands in for the name, but may be none."""
+    """Say whether all have real names. A label stands in for a name, but may not be one."""
     return all(person.name not in ("", *person.values("label")) for person in people)
 
 

@@ -1,7 +1,7 @@
 """One hand-in, and the files that it comes to once its archives and wrappers are undone."""
 
 import re
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from autograder.errors import UserError
 from autograder.lms.archive import Entry, Reader, Unreadable
-from autograder.lms.people import Person
+from autograder.lms.people import ACCOUNTS, Person
 from autograder.lms.table import decode
 from autograder.records import Limits
 
@@ -28,6 +28,15 @@ class Download:
     released: Collection[str]  # paths of the files that students were given
     is_student: Callable[[str], bool]
     remarks: dict[str, None] = field(default_factory=dict)  # an ordered set
+    exchange_zone: tzinfo | None = None  # says first what an abbreviation in a timestamp.txt means
+
+    def remark(self, text: str) -> None:
+        self.remarks[text] = None
+
+    def remark_on_zone(self) -> None:
+        self.remark(
+            f"Times name no zone, and were read as {self.zone} (change that with --timezone)."
+        )
 
     def fail(self, problem: str) -> UserError:
         return UserError(f"{self.reader.source}: {problem}")
@@ -56,10 +65,58 @@ class Upload:
         self.entries.append(replace(entry, parts=parts))
 
 
+def matching(
+    pattern: re.Pattern[str], entries: list[Entry]
+) -> list[tuple[Entry, re.Match[str], tuple[str, ...]]]:
+    """Return the entries with a folder or file name that fits, each with the rest of its path.
+
+    They count only if they outnumber the other notebooks, since students name files too.
+    """
+    found, other_notebooks = [], 0
+    for entry in entries:
+        for depth, part in enumerate(entry.parts):
+            if match := pattern.fullmatch(part):
+                found.append((entry, match, entry.parts[depth + 1 :]))
+                break
+        else:
+            if entry.parts[-1].lower().endswith(".ipynb"):
+                other_notebooks += 1
+    return found if len(found) > other_notebooks else []
+
+
+def without_lookalikes(reader: Reader, found: list[Upload]) -> list[Upload]:
+    """Leave out senders like `JLee` and `jlee`, who may be two people but would become one."""
+
+    def accounts(upload: Upload) -> list[str]:
+        leading = [person.ids[0] for person in upload.people]
+        return [value for kind, value in leading if kind in ACCOUNTS]
+
+    def key(account: str) -> str:
+        return account.casefold().lstrip("0")  # ids are compared without either
+
+    spellings = defaultdict(set)
+    for upload in found:
+        for account in accounts(upload):
+            spellings[key(account)].add(account)
+    kept = []
+    for upload in found:
+        clashes = [spellings[key(one)] for one in accounts(upload) if len(spellings[key(one)]) > 1]
+        if not clashes:
+            kept.append(upload)
+            continue
+        reason = (
+            f"{' and '.join(sorted(clashes[0]))} would be taken for one student. Spell them alike "
+            "if they are one, or else rename one, and collect again"
+        )
+        for entry in upload.entries:
+            reader.leave(entry.path, reason)
+    return kept
+
+
 def read_upload(
     reader: Reader, upload: Upload, released: Collection[str], limits: Limits
 ) -> dict[str, bytes]:
-    """The files by relative path. `released` names the files that students were given."""
+    """Return the files by relative path. `released` names the files that students were given."""
     room = limits.submission_mb * 2**20
     entries = list(_unpacked(reader, upload.entries, released, limits))
     # Notebooks first, so that a heap of other files cannot crowd them out.
@@ -97,7 +154,7 @@ def read_upload(
 def _unpacked(
     reader: Reader, entries: list[Entry], released: Collection[str], limits: Limits
 ) -> Iterator[Entry]:
-    """Archives are opened within this submission's own allowance, so none can spoil another."""
+    """Open archives within this submission's own limits, so that none can spoil another."""
     data = {name.rpartition("/")[2] for name in released}
     room, count = 2 * limits.submission_mb * 2**20, 10 * limits.files
     pending = deque((entry, 0) for entry in entries)
@@ -121,7 +178,7 @@ def _unpacked(
 
 
 def _wrapper(entries: list[Entry], released: Collection[str]) -> tuple[str, ...]:
-    """The folders around the notebooks, which a student who zips a folder adds."""
+    """Return the folders around the notebooks, which a student who zips a folder adds."""
     notebooks = [entry for entry in entries if entry.parts[-1].lower().endswith(".ipynb")]
     expected = [entry for entry in notebooks if entry.parts[-1] in released]
     common = []
