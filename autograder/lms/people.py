@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
+from autograder.lms.wording import PARTICIPANT
 from autograder.records import Record
 
 Kind = Literal[
@@ -31,6 +32,7 @@ class Person(Record, frozen=True):
     last: str = ""
     ids: tuple[tuple[Kind, str], ...] = ()  # the most telling first
     group: str = ""
+    section: str = ""  # several are joined by ", "
 
     @property
     def name(self) -> str:
@@ -163,8 +165,8 @@ def _keys(kind: Kind, value: str) -> list[tuple[str, str]]:
 def _confirmed(person: Person, known: Person, kind: Kind, value: str) -> bool:
     """Say whether an id that only resembles one of `known`'s, or may be a group's, is theirs."""
     if kind == "moodle":
-        hidden = re.fullmatch(r"participant|", fold(person.name)) or not known.name
-        return bool(hidden) or same_name(person, known)
+        hidden = fold(person.name) in ("", *PARTICIPANT) or not known.name
+        return hidden or same_name(person, known)
     if value.casefold() in (other.casefold() for _, other in known.ids):
         return True
     return not _both_named(person, known) or same_name(person, known)
