@@ -37,9 +37,11 @@ def find_columns(table: Table, named: Mapping[str, str]) -> tuple[dict[str, int]
             if key not in columns and key not in named and column not in taken:
                 columns[key] = column
 
-    if worksheet_layout.is_worksheet(table):
-        add({"identifier": 0})
-    add(_by_heading(table.headings, HEADINGS))
+    headed = _by_heading(table.headings, HEADINGS)
+    identifier = worksheet_layout.identifier_column(table, headed.values())
+    if identifier is not None and "identifier" not in headed:
+        add({"identifier": identifier})
+    add(headed)
     if "canvas" in columns:
         _read_user_id_as_number(table, columns, named)
     is_worksheet = "identifier" in columns

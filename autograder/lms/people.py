@@ -25,6 +25,7 @@ Kind = Literal[
 LASTING: tuple[Kind, ...] = ("login", "email", "number", "canvas", "brightspace")
 ACCOUNTS: tuple[Kind, ...] = ("login", "email", "label")
 MAX_ID = 60
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 
 class Person(Record, frozen=True):
@@ -52,7 +53,7 @@ class Match(Record, frozen=True):
 
 def named(name: str, ids: Iterable[tuple[Kind, str]] = (), group: str = "") -> Person:
     """Return a person called `Ada Quill` or `Quill, Ada`. Empty ids are dropped."""
-    name = " ".join(unicodedata.normalize("NFC", name).split())
+    name = " ".join(_CONTROL.sub(" ", unicodedata.normalize("NFC", name)).split())
     last, comma, first = name.partition(",")
     if not comma:
         first, _, last = name.rpartition(" ")

@@ -21,6 +21,7 @@ from autograder.lms.worksheet_layout import IDENTIFIER
 
 _NO_VALUE = ("", "-", "n/a", "#n/a", "null")
 _NO_STUDENT = ("studenttest", "teststudent", "pointspossible")
+_SUMMARIES = ("total", "totals", "grandtotal", "average")
 _STAFF = ("instructor", "teacher", "ta", "teachingassistant", "grader", "designer", "observer")
 _WANTED = (
     "a column headed Username, Email, Student ID or id. If its heading is another, "
@@ -60,6 +61,8 @@ def read_sheet(path: Path, named: Mapping[str, str] = {}) -> Sheet:
             continue
         if fold(row[columns.get("role")]) in _STAFF:
             skipped.append(f"{where}: {person.name} has the role {row[columns['role']]}.")
+        elif row is table.rows[-1] and _is_summary(row, person):
+            skipped.append(f"{where}: {row[0]} is not a student.")
         elif person.ids:
             students[row] = person
         elif fold(person.name):
@@ -113,6 +116,11 @@ def read_cell_times(sheet: Sheet, texts: Mapping[Row, str], zone: tzinfo) -> dic
         except ValueError as error:
             raise UserError(f"{sheet.table.path}, line {row.line}: {error}.") from None
     return times
+
+
+def _is_summary(row: Row, person: Person) -> bool:
+    """Say whether a row is one that a spreadsheet's user added, with a word where an id goes."""
+    return fold(row[0]) in _SUMMARIES and [value for _, value in person.ids] == [row[0]]
 
 
 def _with_all_sections(students: dict[Row, Person]) -> dict[Row, Person]:

@@ -7,7 +7,7 @@ Moodle writes them in this order, and those in brackets only for some assignment
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from autograder.lms.people import fold
 from autograder.lms.table import Cells, Table
@@ -34,12 +34,21 @@ def is_date(cell: str) -> bool:
     return bool(has_clock) and len(cell) < 80 and len(re.findall(r"\d+", cell)) >= 4
 
 
-def is_worksheet(table: Table) -> bool:
-    """Say whether the first column holds Moodle's participant numbers."""
-    prefixes = {fold(match[1]) for row in table.rows if (match := IDENTIFIER.fullmatch(row[0]))}
-    if len(prefixes) != 1:
-        return False
-    return prefixes <= PARTICIPANT or _grade_columns(contents(table)) is not None
+def identifier_column(table: Table, ids: Collection[int]) -> int | None:
+    """Return the column of participant numbers. The headings of the columns `ids` say otherwise.
+
+    Logins like `s123` have the same shape, so the word or the layout must be Moodle's too.
+    """
+    columns = contents(table)
+    has_layout = "marked" in by_layout(table, {})
+    for column, cells in enumerate(columns):
+        prefixes = {fold(match[1]) for cell in cells if (match := IDENTIFIER.fullmatch(cell))}
+        if len(prefixes) != 1:
+            continue
+        signs = [prefixes <= PARTICIPANT, has_layout and column == 0]
+        if all(signs) or (any(signs) and column not in ids):
+            return column
+    return None
 
 
 def is_english(table: Table) -> bool:
@@ -50,14 +59,14 @@ def is_english(table: Table) -> bool:
 def contents(table: Table) -> list[set[str]]:
     """Return what each column holds in the participants' rows."""
     rows = [row for row in table.rows if any(map(IDENTIFIER.fullmatch, row.cells[:1]))]
-    return [{row[column] for row in rows} for column in range(len(table.headings))]
+    return [{row[column] for row in rows or table.rows} for column in range(len(table.headings))]
 
 
 def by_layout(table: Table, known: Mapping[str, int]) -> dict[str, int]:
     """Return the columns that their place leaves in no doubt, given the `known` ones."""
     columns = contents(table)
     found = _grade_columns(columns)
-    if found is None:
+    if found is None or known.get("identifier", 0) != 0:
         return {}
     grade, changeable = found
     layout = {"grade": grade, "maximum": grade + 1, "changeable": changeable}

@@ -167,6 +167,35 @@ def test_a_worksheet_that_was_cut_down_needs_its_columns_named(sheet):
     assert list(read_allowances(found, UTC).values()) == [Allowance(None, False)]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "login,name,score,out of,late,time\ns101,Ada,5,20,No,2026-03-10 17:00\n",
+        "id,name\nparticipant1,Ada\n",
+        "Konto,name,email,score,out of,late,time\ns101,Ada,a@x.edu,5,20,No,2026-03-10 17:00\n",
+    ],
+)
+def test_logins_with_numbers_are_not_participant_numbers(sheet, content):
+    assert not sheet(content).is_worksheet
+
+
+def test_a_german_worksheet_heads_its_participant_numbers_id(sheet):
+    content = PORTUGUESE.format("").replace("Identificador", "ID")
+    found = sheet(content.replace("Participante", "Teilnehmer/in"))
+    assert [person.values("moodle") for person in found.people.values()] == [["51"], ["52"]]
+
+
+def test_a_worksheet_whose_columns_were_moved_is_not_read_by_place(sheet):
+    with pytest.raises(UserError, match="--heading time=HEADING"):
+        sheet([["Kiedy", "Adres", "Kto"], [polish(10), "ala@x.edu", "Uczestnik 51"]])
+
+
+def test_what_a_spreadsheet_leaves_behind(sheet):
+    found = sheet("login,name,score\nada,Ada Quill\x00,1\nTotal,,1\n")
+    assert [person.name for person in found.people.values()] == ["Ada Quill"]
+    assert found.skipped == ("Line 3 was skipped: Total is not a student.",)
+
+
 def test_students_in_no_moodle_group_are_not_one_group(sheet):
     sentence = "Not a member of any group, so unable to make submissions."
     found = sheet([["Identifier", "Group"], ["Participant 1", sentence], ["Participant 2", "A"]])
