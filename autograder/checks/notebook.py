@@ -41,7 +41,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
 
     from autograder.checks.declarations import HIDDEN_FOLLOW
     from autograder.checks.remote import Link
-    from autograder.checks.runner import Suite, Verdict, with_suite
+    from autograder.checks.runner import Judgement, Suite, with_suite
     from autograder.sandbox.inside.calls import Answers
 
     answers = Answers(namespace)
@@ -49,15 +49,15 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
     def ask(request: dict[str, Any]) -> bytes:
         return answers.serve({**request, "interruptible": True})
 
-    def run(suite: Suite) -> list[Verdict]:
+    def run(suite: Suite) -> list[Judgement]:
         if suite.broken or not suite.tests["cell"] and HIDDEN_FOLLOW not in source:
             raise CheckFailed(suite.broken.get("cell", "This check cell has no test."))
         # Only an author has hidden tests, and then the notebook is its own reference.
         student, reference = Link(ask, suite.checks["cell"].barred), Link(ask)
         return [suite.run(test, student, reference, test.weight) for test in suite.tests["cell"]]
 
-    verdicts = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
-    outcomes = [verdict.outcome for verdict in verdicts if not verdict.skipped]
+    judgements = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
+    outcomes = [judgement.outcome for judgement in judgements if not judgement.skipped]
     name, follow = ", ".join(source.partition("\n")[0].split()[1:]), HIDDEN_FOLLOW in source
     display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)
     if not all(outcome.passed for outcome in outcomes):

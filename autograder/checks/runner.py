@@ -31,7 +31,7 @@ UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception
 
 
 @dataclass
-class Test:
+class ScoredTest:
     """What earns points as a whole: a test function's cases that share a label."""
 
     label: str
@@ -41,7 +41,7 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     outcome: Outcome
     skipped: bool = False  # no case ran to its end
     case: str = ""  # the first that failed
@@ -62,7 +62,7 @@ class Suite:
             except SyntaxError as error:
                 self.broken[key] = f"line {error.lineno}: {error.msg}"
         self.keys = {folder / f"{folder.name}_{n}.py": key for n, key in enumerate(self.checks)}
-        self.tests: dict[str, list[Test]] = {key: [] for key in cells}
+        self.tests: dict[str, list[ScoredTest]] = {key: [] for key in cells}
         self.returned: list[Any] = []
         self.escaped: BaseException | None = None
         self.seed = 0
@@ -70,7 +70,9 @@ class Suite:
         self.names = {"student": Names(Link(_nobody)), "reference": Names(Link(_nobody))}
         self.problem: BaseException | None = None
 
-    def run(self, test: Test, student: Link, reference: Link | None, points: float) -> Verdict:
+    def run(
+        self, test: ScoredTest, student: Link, reference: Link | None, points: float
+    ) -> Judgement:
         """Run a test's cases until one fails. The reference answers hidden tests only."""
         hidden_reference = reference if reference and test.hidden else Link(_nobody)
         self.names["student"]._link, self.names["reference"]._link = student, hidden_reference
@@ -103,10 +105,10 @@ class Suite:
                     output=student.output,
                     **_explain(problem),
                 )
-                return Verdict(
+                return Judgement(
                     outcome, False, case.name, tuple(student.replies), student.unsupported
                 )
-        return Verdict(Outcome(test.label, not skipped, points, test.hidden), skipped)
+        return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
     @pytest.fixture(scope="session")
     def student(self) -> Names:
@@ -137,11 +139,11 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        found: dict[tuple[object, ...], Test] = {}
+        found: dict[tuple[object, ...], ScoredTest] = {}
         for item in session.items:
             key, parts = self.keys[item.path], item.nodeid.partition("[")[0].split("::")[1:]
             label, mark = _label(item), item.get_closest_marker("points")
-            test = Test(
+            test = ScoredTest(
                 label, mark.args[0] if mark else 1, parts[0] not in self.checks[key].visible
             )
             if found.setdefault((key, *parts, label), test) is test:
@@ -215,7 +217,7 @@ def _explain(problem: BaseException) -> dict[str, Any]:
     return {"reason": f"{type(problem).__name__}: {problem}"[:2000], "hint": hint}
 
 
-def shares(tests: list[Test], points: float) -> list[float]:
+def shares(tests: list[ScoredTest], points: float) -> list[float]:
     """A cell's points, divided among its tests by weight."""
     total = sum(test.weight for test in tests)
     return [points * test.weight / total if total else 0 for test in tests]

@@ -35,10 +35,10 @@ def fetch(
     from autograder.student import exchange as student
 
     exchange = exchange or _exchange_of(course)
-    desk = student.open_desk(Path(), exchange, course_id, None)
-    for line in student.fetch(desk, assignment):
+    home = student.open_folder(Path(), exchange, course_id, None)
+    for line in student.fetch(home, assignment):
         say(line)
-    for line in student.remember_exchange(desk) if exchange else []:
+    for line in student.remember_exchange(home) if exchange else []:
         say(line)
 
 
@@ -77,6 +77,6 @@ def submit(
     here = Path.cwd()
     path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()
     path = path.parent if path.is_file() else path
-    desk = command.open_desk(path.parent, exchange or _exchange_of(course), course_id, student)
-    for line in command.submit(desk, path.name, lambda text: say(f"Warning: {text}")):
+    home = command.open_folder(path.parent, exchange or _exchange_of(course), course_id, student)
+    for line in command.submit(home, path.name, lambda text: say(f"Warning: {text}")):
         say(line)

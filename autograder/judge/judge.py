@@ -3,12 +3,12 @@
 import shutil
 from collections.abc import Mapping
 
-from autograder.judge.execution.running import Bench
+from autograder.judge.execution.running import Workspace
 from autograder.judge.notebook.choosing import Ungradable, choose, is_notebook
 from autograder.judge.notebook.outputs import write_notebook
 from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
 from autograder.judge.scoring.reference import BrokenCheck, Reference
-from autograder.judge.scoring.sheet import Sheet
+from autograder.judge.scoring.scorer import Scorer
 from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Submission
 from autograder.sandbox.outside.process import ForkServer, SandboxError
 
@@ -20,8 +20,9 @@ class Judge:
         self, assignment: Assignment, servers: Mapping[str, ForkServer], reference: Reference
     ) -> None:
         self.assignment, self.reference = assignment, reference
-        self.benches = {
-            kernel: Bench(server, "student", assignment.files) for kernel, server in servers.items()
+        self.workspaces = {
+            kernel: Workspace(server, "student", assignment.files)
+            for kernel, server in servers.items()
         }
 
     def grade(self, submission: Submission) -> Graded:
@@ -37,20 +38,20 @@ class Judge:
         except Ungradable as problem:  # with blank notebooks, so that a marker can still open it
             blank = {it.name: write_notebook(rebuild(it, []), {}) for it in source.notebooks}
             return Graded(Result(problem.status, reason=problem.reason), blank)
-        sheets = self._sheets(chosen, {**given, **own}, final=False)
-        if any(sheet.doubtful for sheet in sheets):
-            # A test needs more than a hasty trial, or a process died. Someone else may have
+        scorers = self._score(chosen, {**given, **own}, final=False)
+        if any(scorer.doubtful for scorer in scorers):
+            # A test needs more than a trial in place, or a process died. Someone else may have
             # killed it; a crash of its own making happens again.
-            sheets = self._sheets(chosen, {**given, **own}, final=True)
-        faults = list(dict.fromkeys(fault for sheet in sheets for fault in sheet.faults))
-        notes = [note for sheet in sheets for note in (*sheet.rebuilt.notes, *sheet.notes)]
+            scorers = self._score(chosen, {**given, **own}, final=True)
+        faults = list(dict.fromkeys(fault for scorer in scorers for fault in scorer.faults))
+        notes = [note for scorer in scorers for note in (*scorer.rebuilt.notes, *scorer.notes)]
         result = Result(
             min(faults)[0] if faults else "graded",
-            tuple(mark for sheet in sheets for _, mark in sorted(sheet.marks.items())),
+            tuple(mark for scorer in scorers for _, mark in sorted(scorer.marks.items())),
             (*submission.notes, *notes),
             "\n".join(reason for _, reason in faults),
         )
-        return Graded(result, {sheet.notebook.name: sheet.file() for sheet in sheets})
+        return Graded(result, {scorer.notebook.name: scorer.file() for scorer in scorers})
 
     def attempt(self, attempt: OtherAnswer) -> Graded:
         [notebook] = [it for it in self.assignment.source.notebooks if it.name == attempt.notebook]
@@ -63,20 +64,22 @@ class Judge:
         marks = [checker.mark(notebook.name, it, diagnose=not attempt.quick) for it in runs]
         return Graded(Result("graded", tuple(marks)))
 
-    def _sheets(
+    def _score(
         self, chosen: list[Rebuilt], files: Mapping[str, bytes], final: bool
-    ) -> list[Sheet]:
-        sheets = []
+    ) -> list[Scorer]:
+        scorers = []
         for rebuilt in chosen:
-            bench = self.benches[rebuilt.notebook.kernel]
-            run = bench.run(rebuilt, files)
+            workspace = self.workspaces[rebuilt.notebook.kernel]
+            run = workspace.run(rebuilt, files)
             try:
                 if rebuilt is not chosen[-1]:  # for the next notebook, before any hidden input
-                    files = bench.scratch.read()
-                sheets.append(Sheet(rebuilt, run, self.reference, final))
-                sheets[-1].fill()
-                if shutil.disk_usage(bench.server.home).free < LEAST_FREE:
-                    raise SandboxError(f"the disk that holds {bench.server.home.parent} is full")
+                    files = workspace.scratch.read()
+                scorers.append(Scorer(rebuilt, run, self.reference, final))
+                scorers[-1].fill()
+                if shutil.disk_usage(workspace.server.home).free < LEAST_FREE:
+                    raise SandboxError(
+                        f"the disk that holds {workspace.server.home.parent} is full"
+                    )
             finally:
                 run.session.close()
-        return sheets
+        return scorers

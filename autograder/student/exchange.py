@@ -24,7 +24,7 @@ from autograder.student.check import label, read_notebook
 
 
 @dataclass(frozen=True)
-class Desk:
+class StudentFolder:
     """A student's working folder, with nbgrader's settings as they apply there."""
 
     place: Course  # not a course, but its settings are read like one's
@@ -65,7 +65,9 @@ class Desk:
             return run(self.place.config, step, _course_of(published), published.name, **options)
 
 
-def open_desk(home: Path, exchange: Path | None, course_id: str | None, me: str | None) -> Desk:
+def open_folder(
+    home: Path, exchange: Path | None, course_id: str | None, me: str | None
+) -> StudentFolder:
     home = home.resolve()
     config = student_config(home)
     if exchange:
@@ -74,46 +76,46 @@ def open_desk(home: Path, exchange: Path | None, course_id: str | None, me: str 
         config.CourseDirectory.course_id = course_id
     if me:
         config.CourseDirectory.student_id = me
-    return Desk(Course(home, Settings(), config))
+    return StudentFolder(Course(home, Settings(), config))
 
 
-def remember_exchange(desk: Desk) -> list[str]:
+def remember_exchange(own: StudentFolder) -> list[str]:
     """So that later commands, and JupyterLab's Assignment List, find it from this folder."""
-    if is_course(desk.place.home):
+    if is_course(own.place.home):
         return []
-    text = f"c = get_config()\nc.Exchange.root = {str(desk.root)!r}\n"
-    write_file(desk.place.home / NBGRADER_FILE, text.encode())
+    text = f"c = get_config()\nc.Exchange.root = {str(own.root)!r}\n"
+    write_file(own.place.home / NBGRADER_FILE, text.encode())
     return [f"{NBGRADER_FILE} now names the exchange, so you can leave out --exchange here."]
 
 
-def fetch(desk: Desk, assignment: str | None) -> Iterator[str]:
+def fetch(own: StudentFolder, assignment: str | None) -> Iterator[str]:
     """Get files that are missing, and any feedback. A student's own files are never replaced."""
-    wanted = [desk.find(Path(assignment).name)] if assignment else desk.offered()
+    wanted = [own.find(Path(assignment).name)] if assignment else own.offered()
     if not wanted:
         yield "Nothing has been published yet."
-    for published in [desk.find(path.name) for path in wanted]:
-        folder = desk.copy_of(published)
+    for published in [own.find(path.name) for path in wanted]:
+        folder = own.copy_of(published)
         had, terms = folder.is_dir(), _terms(published)
-        desk.do("FetchAssignment", published, replace_missing_files=True)
+        own.do("FetchAssignment", published, replace_missing_files=True)
         due = terms.due.get(published.name)
         when = f", due {_shown(terms, due)}" if due else ""
         yield f"{'You have' if had else 'Fetched'} {os.path.relpath(folder)}{when}."
         if had and (published.parent.parent / "feedback").is_dir():
-            for notebook, time, _ in sorted(desk.do("FetchFeedback", published).feedback_files):
+            for notebook, time, _ in sorted(own.do("FetchFeedback", published).feedback_files):
                 yield f"Feedback: {os.path.relpath(folder / 'feedback' / time / notebook)}.html"
 
 
-def submit(desk: Desk, assignment: str, warn: Callable[[str], None]) -> list[str]:
+def submit(own: StudentFolder, assignment: str, warn: Callable[[str], None]) -> list[str]:
     """Hand in, whatever the warnings, and return the receipt."""
-    published = desk.find(assignment)
-    folder = desk.copy_of(published)
+    published = own.find(assignment)
+    folder = own.copy_of(published)
     if not any(folder.glob("*.ipynb")):
         raise UserError(
             f"{folder} has no notebook. Run this in the folder where you fetched {assignment}."
         )
     for warning in _unanswered(published, folder):
         warn(warning)
-    done = desk.do("Submit", published)
+    done = own.do("Submit", published)
     time, terms = datetime.now(UTC), _terms(published)
     if (due := terms.due.get(assignment)) and (late := time - due) > timedelta():
         share = share_lost(terms.late, late)

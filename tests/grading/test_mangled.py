@@ -10,7 +10,7 @@ from harness import DOUBLE, Lab, flagged, make_course, notes, scores, seen_by_st
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from autograder.judge.notebook.reading import Unreadable, read_cells
+from autograder.judge.notebook.reading import UnreadableNotebook, read_cells
 from autograder.judge.notebook.rebuilding import rebuild
 
 FULL = {"check_double": 4, "check_total": 2}
@@ -277,7 +277,7 @@ JSON = st.recursive(
 def test_the_reader_gives_cells_or_a_reason(lab, content):
     try:
         cells = read_cells(content)
-    except Unreadable as reason:
+    except UnreadableNotebook as reason:
         assert str(reason)
     else:
         rebuilt = rebuild(lab.source.notebooks[0], cells)

@@ -235,14 +235,18 @@ def compare_arrays(
         return None
     nearest = aligned(actual)
     problem = next(
-        (problem for problem, mended in mendings(actual, nearest, expected) if fits(mended)),
+        (
+            problem
+            for problem, corrected in corrections(actual, nearest, expected)
+            if fits(corrected)
+        ),
         "has wrong values." if expected.ndim else "is wrong.",
     )
     detail = where_it_differs(nearest, expected, tolerance)
     raise fault(name, problem, f"{detail} (Up to {leeway.up_to}.)" if leeway.up_to else detail)
 
 
-def mendings(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
+def corrections(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
     """Common slips, each with what `actual` would be without it."""
     slips = [("has the wrong sign.", -actual)]
     if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:

@@ -100,7 +100,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         step(config=course.config)
         for step in (steps.ClearMarkScheme, steps.ClearSolutions, steps.ClearHiddenTests)
     )
-    marks = Markers(
+    markers = Markers(
         (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
         (solution.begin_solution_delimeter, solution.end_solution_delimeter),
         (hidden.begin_test_delimeter, hidden.end_test_delimeter),
@@ -111,7 +111,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         if not name or name in ids:
             name = f"cell-{digest(position, released.source)[:8]}"
         ids.add(name)
-        cells.append(_cell(name, original, released, marks))
+        cells.append(_cell(name, original, released, markers))
     return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
 
 
@@ -119,18 +119,18 @@ def _tests(source: str) -> list[str]:
     return re.findall(r"^\s*(?:def test|assert).*", source, re.MULTILINE)
 
 
-def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
+def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
     role, about = _role(released), released.metadata.get("nbgrader", {})
     if CHECK.match(original.source) and role != "check":
         raise ValueError(
             f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
             "as autograder tests. Set its type, id and points in the nbgrader panel."
         )
-    _refuse_broken_markers(original.source, released.source, marks)
-    begin, end = map(re.escape, marks.scheme)
+    _refuse_broken_markers(original.source, released.source, markers)
+    begin, end = map(re.escape, markers.scheme)
     scheme = re.compile(rf"^[^\n]*{begin}[^\n]*\n(.*?)^[^\n]*{end}[^\n]*\n?", re.S | re.M)
     rows = scheme.sub("", original.source).split("\n")
-    worked = "\n".join(row for row in rows if not any(mark in row for mark in marks.solution))
+    worked = "\n".join(row for row in rows if not any(mark in row for mark in markers.solution))
     stored = copy.deepcopy(released)
     if role in ("test", "task"):
         stored.source = original.source
@@ -155,13 +155,13 @@ def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
     )
 
 
-def _refuse_broken_markers(source: str, released: str, marks: Markers) -> None:
+def _refuse_broken_markers(source: str, released: str, markers: Markers) -> None:
     """nbgrader takes a mistyped marker for ordinary text, and hands out what it was to hide."""
-    known = [mark.strip("# ").upper() for pair in marks for mark in pair]
+    known = [mark.strip("# ").upper() for pair in markers for mark in pair]
     for row in released.split("\n"):
         if difflib.get_close_matches(row.strip("#= \t").upper()[:80], known, 1, 0.88):
             raise ValueError(f"`{row.strip()}` looks like a mistyped marker. Correct it.")
-    for begin, end in marks:
+    for begin, end in markers:
         if source.count(end) > source.count(begin) and end not in begin:
             raise ValueError(f"a cell has `{end}` without `{begin}`. Add it.")
 

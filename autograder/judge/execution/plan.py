@@ -27,7 +27,7 @@ def explain(cause: str, limits: Limits, seconds: float) -> str:
 
 
 @dataclass
-class Step:
+class PlannedCell:
     """A code cell, and the statements that are left out of it."""
 
     position: int
@@ -72,7 +72,7 @@ class Plan:
     def __init__(self, rebuilt: Rebuilt, limits: Limits) -> None:
         self.limits, self.budget = limits, limits.notebook_seconds
         self.steps = [
-            Step(position, cell)
+            PlannedCell(position, cell)
             for position, cell in enumerate(rebuilt.cells)
             if cell.cell_type == "code" and cell.runs
         ]
@@ -81,11 +81,11 @@ class Plan:
         self._proven = 0  # cells before this position have finished once
         # A thread or process that outlives its cell may be the real cause of a later stop. So
         # first we try without the statement that started it, and put it back if that is no cure.
-        self._suspect: tuple[Step, int] | None = None
-        self._on_trial: tuple[Step, int, Step] | None = None
+        self._suspect: tuple[PlannedCell, int] | None = None
+        self._on_trial: tuple[PlannedCell, int, PlannedCell] | None = None
         self._cleared: set[tuple[int, int]] = set()
 
-    def begin(self, step: Step, spent: float) -> float:
+    def begin(self, step: PlannedCell, spent: float) -> float:
         """The seconds that this cell may take; none once the notebook's time is used up."""
         self._step, self._seconds = step, self.limits.cell_seconds
         left, whole = self.budget - spent, self.limits.notebook_seconds

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from autograder.judge.execution.plan import Plan, Step
-from autograder.judge.notebook.outputs import Report
+from autograder.judge.execution.plan import Plan, PlannedCell
+from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilding import Rebuilt
 from autograder.records import Notebook
 from autograder.sandbox.outside.process import ForkServer, Process, Session, fields
-from autograder.sandbox.outside.warden import Stopped
+from autograder.sandbox.outside.watchdog import Stopped
 
 MAX_OUTPUT = 64 * 2**20  # of a whole notebook
 
@@ -23,12 +23,12 @@ MAX_OUTPUT = 64 * 2**20  # of a whole notebook
 class Run:
     session: Session
     plan: Plan
-    reports: dict[int, Report] = field(default_factory=dict)
+    reports: dict[int, CellReport] = field(default_factory=dict)
     begun: dict[int, int] = field(default_factory=dict)  # statements started in each cell
     snapshots: dict[int, Process] = field(default_factory=dict)  # at each check cell
 
 
-class Bench:
+class Workspace:
     """A scratch folder, and the processes from which runs in it are forked."""
 
     def __init__(self, server: ForkServer, name: str, files: Mapping[str, bytes]) -> None:
@@ -36,36 +36,40 @@ class Bench:
         self.scratch = server.scratch(name)
         self.scratch.fill(files)
         self.plain = server.parent(self.scratch)
-        self.shared: dict[str, tuple[Process, list[Report]] | None] = {}
+        self.shared: dict[str, tuple[Process, list[CellReport]] | None] = {}
 
     def run(self, rebuilt: Rebuilt, files: Mapping[str, bytes], reference: bool = False) -> Run:
         """The caller closes the run's session. The reference draws and shares nothing."""
         plan = Plan(rebuilt, self.limits)
         while True:
             run, done = self._start(rebuilt.notebook, plan, files, reference)
-            session, warden = run.session, run.session.warden
+            session, watchdog = run.session, run.session.watchdog
             try:
                 for step in plan.steps[done:]:
-                    if not (seconds := plan.begin(step, warden.spent)):
+                    if not (seconds := plan.begin(step, watchdog.spent)):
                         break
-                    started = warden.started
+                    started = watchdog.started
                     self._step(run, step, seconds, 0 if reference else self.limits.figures)
-                    if step.role != "check" and warden.started > started and warden.extra_tasks():
-                        plan.left_tasks(warden.starter)
+                    if (
+                        step.role != "check"
+                        and watchdog.started > started
+                        and watchdog.extra_tasks()
+                    ):
+                        plan.left_tasks(watchdog.starter)
             except Stopped as stop:
-                plan.blame(stop.cause, warden.statements(), warden.spent)
+                plan.blame(stop.cause, watchdog.statements(), watchdog.spent)
                 session.close()
             except BaseException:
                 session.close()
                 raise
             else:
-                started_tasks = warden.started > len(run.snapshots) or not self.server.confined
+                started_tasks = watchdog.started > len(run.snapshots) or not self.server.confined
                 session.discard(session.main, thoroughly=started_tasks)
                 return run
 
-    def _step(self, run: Run, step: Step, seconds: float, figures: int) -> None:
+    def _step(self, run: Run, step: PlannedCell, seconds: float, figures: int) -> None:
         session = run.session
-        session.warden.next_cell(seconds)
+        session.watchdog.next_cell(seconds)
         if step.role == "check":
             run.snapshots[step.position] = session.copy(session.main)
             return
@@ -82,13 +86,13 @@ class Bench:
         if session.output > MAX_OUTPUT and len(message) > 10_000:
             report = msgspec.structs.replace(report, outputs=[], cut=True)
         run.reports[step.position] = report
-        run.begun[step.position] = session.warden.statements()
+        run.begun[step.position] = session.watchdog.statements()
 
     def _start(
         self, notebook: Notebook, plan: Plan, files: Mapping[str, bytes], reference: bool
     ) -> tuple[Run, int]:
         """A fresh process, and the number of steps that it has already behind it."""
-        parent, reports, steps = self.plain, list[Report](), plan.steps
+        parent, reports, steps = self.plain, list[CellReport](), plan.steps
         opening = _opening(notebook)
         same = [step.cell.text for step in steps[: len(opening)] if not step.trouble] == opening
         if opening and same and files == self.files and not reference:
@@ -100,7 +104,7 @@ class Bench:
         run.reports.update({step.position: it for step, it in zip(steps, reports, strict=False)})
         return run, len(reports)
 
-    def _share(self, steps: list[Step]) -> tuple[Process, list[Report]] | None:
+    def _share(self, steps: list[PlannedCell]) -> tuple[Process, list[CellReport]] | None:
         """Run the cells that every student starts with, once, if a fork can carry their effect."""
 
         def wait(descriptor: int, event: int) -> None:
@@ -138,8 +142,8 @@ def _opening(notebook: Notebook) -> list[str]:
     return opening
 
 
-def _report(message: bytes) -> Report:
+def _report(message: bytes) -> CellReport:
     try:
-        return msgspec.convert(fields(message), Report)
+        return msgspec.convert(fields(message), CellReport)
     except msgspec.ValidationError:
         raise Stopped("crash") from None

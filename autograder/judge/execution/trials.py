@@ -8,7 +8,7 @@ from typing import Any
 from autograder.checks.failure import Failure
 from autograder.judge.execution.plan import explain, run_request
 from autograder.sandbox.outside.process import Process, Session, trusted
-from autograder.sandbox.outside.warden import Stopped
+from autograder.sandbox.outside.watchdog import Stopped
 
 AFTER_A_HANG = 20  # later calls get this fraction of the time, so that a hang costs one timeout
 QUICK = 0.002  # seconds; a call that is over so soon cannot have filled the scratch folder
@@ -24,14 +24,14 @@ class Trial:
         seconds: float,
         code: str = "",
         until: float = float("inf"),
-        hasty: bool = False,
+        in_place: bool = False,
     ) -> None:
-        """`code` is run first. No call goes on past `until` on the warden's clock.
+        """`code` is run first. No call goes on past `until` on the watchdog's clock.
 
-        A `hasty` trial saves a fork by using up the snapshot itself, and allows little time. It
-        cannot go on after a stop, so its verdicts count only if there was none.
+        An `in_place` trial saves a fork by using up the snapshot itself, and allows little time. It
+        cannot go on after a stop, so its judgements count only if there was none.
         """
-        self.hasty = hasty
+        self.in_place = in_place
         self.session, self.snapshot, self.code = session, snapshot, code
         self.seconds, self.until = seconds, until
         self.process: Process | None = None
@@ -39,22 +39,24 @@ class Trial:
         self.files: set[tuple[str, int, int]] = set()
 
     def ask(self, request: dict[str, Any]) -> bytes:
-        warden = self.session.warden
+        watchdog = self.session.watchdog
         if self.snapshot is None:
             raise Failure(*["The notebook was stopped before it reached this check."] * 2)
-        seconds = self.seconds / (AFTER_A_HANG if self.hasty or "time" in self.stops else 1)
+        seconds = self.seconds / (AFTER_A_HANG if self.in_place or "time" in self.stops else 1)
         try:
             if self.process is None:
-                self.files = set(warden.scratch.listing(2 * warden.limits.files))
-                self.process = self.snapshot if self.hasty else self.session.copy(self.snapshot)
+                self.files = set(watchdog.scratch.listing(2 * watchdog.limits.files))
+                self.process = self.snapshot if self.in_place else self.session.copy(self.snapshot)
                 if self.code:
-                    warden.allow(seconds)
+                    watchdog.allow(seconds)
                     self.process.ask(run_request(self.code))
-            warden.allow(min(seconds, (self.until - warden.spent) / 4))
+            watchdog.allow(min(seconds, (self.until - watchdog.spent) / 4))
             began = time.monotonic()
             self.process.send(request)
             message = self.process.receive()
-            if time.monotonic() - began > QUICK and (cause := warden.scratch.excess(warden.limits)):
+            if time.monotonic() - began > QUICK and (
+                cause := watchdog.scratch.excess(watchdog.limits)
+            ):
                 raise Stopped(cause)
         except Stopped as stop:
             self.stops.append(stop.cause)
@@ -66,7 +68,7 @@ class Trial:
         return message
 
     def explain(self, cause: str) -> str:
-        return explain(cause, self.session.warden.limits, self.seconds)
+        return explain(cause, self.session.watchdog.limits, self.seconds)
 
     def close(self) -> None:
         if self.process is not None:
@@ -75,16 +77,16 @@ class Trial:
 
     def _recover(self) -> None:
         """Leave nothing running, and no file, that the next test could be blamed for."""
-        if self.process is None or self.hasty:
+        if self.process is None or self.in_place:
             self.snapshot = None
         if self.process is None:
             return
         self.session.discard(self.process, thoroughly=True)
         self.process = None
-        warden = self.session.warden
+        watchdog = self.session.watchdog
         with contextlib.suppress(OSError), trusted("the fork server"):
             for _ in range(100):
-                found = set(warden.scratch.listing(4 * warden.limits.files)) - self.files
+                found = set(watchdog.scratch.listing(4 * watchdog.limits.files)) - self.files
                 known = {path for path, _, changed in self.files if not changed}
                 if not (paths := [path for path, _, _ in found if path not in known]):
                     break

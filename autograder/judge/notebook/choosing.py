@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.reading import Unreadable, Written, read_cells
+from autograder.judge.notebook.reading import UnreadableNotebook, Written, read_cells
 from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
 from autograder.records import Note, Notebook, Source, Status, Submission
 
@@ -41,7 +41,7 @@ def choose(source: Source, submission: Submission, others: list[str]) -> list[Re
     for name in (names or others)[:MAX_NOTEBOOKS]:
         try:
             cells = read_cells(submission.files[name])
-        except Unreadable as problem:
+        except UnreadableNotebook as problem:
             broken.append(f"{name} {problem}")
             continue
         likeness, _, notebook = max(

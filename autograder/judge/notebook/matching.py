@@ -13,16 +13,16 @@ ANSWERS = ("answer", "manual")
 
 
 @dataclass
-class Match:
+class Pairing:
     written: Written
     origin: int | None = None  # position in the source; None for a cell of the student's own
     how: str = ""  # "id", "text", "place" or "merge"
     in_order: bool = True
 
 
-def match(notebook: Notebook, written: list[Written]) -> list[Match]:
+def match(notebook: Notebook, written: list[Written]) -> list[Pairing]:
     cells = notebook.cells
-    matches = [Match(cell) for cell in written]
+    matches = [Pairing(cell) for cell in written]
     _by_id(cells, matches)
     _by_text(cells, matches)
     if _unclaimed(cells, matches):
@@ -35,11 +35,11 @@ def match(notebook: Notebook, written: list[Written]) -> list[Match]:
     return matches
 
 
-def _unclaimed(cells: tuple[Cell, ...], matches: list[Match]) -> list[int]:
+def _unclaimed(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[int]:
     return sorted(set(range(len(cells))) - {it.origin for it in matches})
 
 
-def _by_id(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_id(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     grade_ids = {cell.grade_id: n for n, cell in enumerate(cells) if cell.grade_id}
     ids = {cell.id: n for n, cell in enumerate(cells)}
     for it in matches:
@@ -48,7 +48,7 @@ def _by_id(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             it.origin = ids.get(it.written.id)
 
 
-def _by_text(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_text(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     """Cells left exactly as released. Stubs look alike, so their text says nothing."""
     waiting: dict[str, list[int]] = {}
     for n in _unclaimed(cells, matches):
@@ -63,7 +63,7 @@ def _by_text(cells: tuple[Cell, ...], matches: list[Match]) -> None:
         last = last if it.origin is None else it.origin
 
 
-def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
+def _unmerge(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[Pairing]:
     """Cut a missing cell's released text out of the cell that it was merged into."""
 
     def cut(position: int, origin: int) -> bool:
@@ -80,7 +80,7 @@ def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
         first = before.count("\n")
         start, end = kept[first], kept[first + len(wanted) - 1] + 1
         head, own, tail = (
-            Match(replace(it.written, text="\n".join(part).strip("\n"), id="", is_test=False))
+            Pairing(replace(it.written, text="\n".join(part).strip("\n"), id="", is_test=False))
             for part in (rows[:start], rows[start:end], rows[end:])
         )
         own.origin, own.how = origin, "merge"
@@ -113,7 +113,7 @@ def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
     return matches
 
 
-def _by_content(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_content(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     loose = [(it, texts.lines(it.written.text)) for it in matches if it.origin is None]
     for n in _unclaimed(cells, matches):
         cell, released = cells[n], texts.lines(cells[n].released)
@@ -133,11 +133,11 @@ def _by_content(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             best.origin, best.how = n, "text"
 
 
-def _by_place(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     """Between two known cells, loose cells stand for the missing ones of their type."""
     missing = [n for n in _unclaimed(cells, matches) if cells[n].role in (*ANSWERS, "free")]
-    previous, loose = -1, list[Match]()
-    for it in [*matches, Match(Written("raw", ""), len(cells))]:
+    previous, loose = -1, list[Pairing]()
+    for it in [*matches, Pairing(Written("raw", ""), len(cells))]:
         if it.origin is None:
             if (
                 it.written.text.strip()
@@ -156,7 +156,7 @@ def _by_place(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             previous, loose = it.origin, []
 
 
-def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Match], kind: str) -> None:
+def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Pairing], kind: str) -> None:
     loose = [it for it in loose if it.written.cell_type == kind]
     answers = [n for n in gap if cells[n].role in ANSWERS]
     # A free code cell is restored and the student's runs after it, so neither can be lost.
@@ -170,10 +170,10 @@ def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Match], kind: str
                 it.origin, it.how = origin, "place"
 
 
-def _mark_order(matches: list[Match]) -> None:
+def _mark_order(matches: list[Pairing]) -> None:
     """The longest run of cells that follow the source's order stayed; the others were moved."""
     ends: list[int] = []
-    chains: list[tuple[Match, object]] = []
+    chains: list[tuple[Pairing, object]] = []
     for it in matches:
         it.in_order = it.origin is None
         if it.origin is not None:

@@ -47,7 +47,7 @@ class Value(Display, tag="execute_result"):
     execution_count: int | None = None
 
 
-class Report(Record, frozen=True):
+class CellReport(Record, frozen=True):
     """A student process's account of one cell. Anything else is treated as a crash."""
 
     outputs: list[Stream | Error | Display | Value]

@@ -18,7 +18,7 @@ LOOKS = {
 }
 
 
-class Unreadable(Exception):
+class UnreadableNotebook(Exception):
     """The message completes "<file> ..."."""
 
 
@@ -39,25 +39,27 @@ def read_cells(content: bytes) -> list[Written]:
     start = content[:200].lstrip()
     for magic, kind in LOOKS.items():
         if start.startswith(magic):
-            raise Unreadable(f"is {kind}, not a notebook")
+            raise UnreadableNotebook(f"is {kind}, not a notebook")
     if not start:
-        raise Unreadable("is empty")
+        raise UnreadableNotebook("is empty")
     try:
         notebook = _table(json.loads(content))
     except (ValueError, RecursionError):
         damaged = start.removeprefix(b"\xef\xbb\xbf").startswith(b"{")
-        raise Unreadable("is cut short or damaged" if damaged else "is not a notebook") from None
+        raise UnreadableNotebook(
+            "is cut short or damaged" if damaged else "is not a notebook"
+        ) from None
     cells = notebook.get("cells")
     if isinstance(notebook.get("worksheets"), list):  # format 3
         sheets = [_table(sheet).get("cells") for sheet in notebook["worksheets"]]
         cells = [cell for sheet in sheets if isinstance(sheet, list) for cell in sheet]
     if not isinstance(cells, list):
-        raise Unreadable("is not a notebook: it has no cells")
+        raise UnreadableNotebook("is not a notebook: it has no cells")
     if len(cells) > MAX_CELLS:
-        raise Unreadable(f"has more than {MAX_CELLS} cells")
+        raise UnreadableNotebook(f"has more than {MAX_CELLS} cells")
     written = [_cell(_table(cell)) for cell in cells]
     if sum(len(cell.text) for cell in written) > MAX_TEXT:
-        raise Unreadable(f"has more than {MAX_TEXT // 2**20} MB of text and code")
+        raise UnreadableNotebook(f"has more than {MAX_TEXT // 2**20} MB of text and code")
     return written
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.matching import ANSWERS, CHECK, Match, match
+from autograder.judge.notebook.matching import ANSWERS, CHECK, Pairing, match
 from autograder.judge.notebook.reading import Written
 from autograder.records import Cell, Note, Notebook
 
@@ -68,7 +68,7 @@ def _rejoin(written: list[Written]) -> list[Written]:
 
 
 class _Builder:
-    def __init__(self, notebook: Notebook, matches: list[Match]) -> None:
+    def __init__(self, notebook: Notebook, matches: list[Pairing]) -> None:
         self.notebook, self.source, self.matches = notebook, notebook.cells, matches
         self.repairs: dict[tuple[str, bool], list[str]] = defaultdict(list)
 
@@ -77,7 +77,7 @@ class _Builder:
         self.repairs[text, attention].append(cell.grade_id or f"cell {number} of the release")
 
     def build(self) -> Rebuilt:
-        claims: dict[int, list[Match]] = defaultdict(list)
+        claims: dict[int, list[Pairing]] = defaultdict(list)
         for it in self.matches:
             if it.origin is not None:
                 claims[it.origin].append(it)
@@ -102,7 +102,7 @@ class _Builder:
         ]
         return Rebuilt(self.notebook, cells, notes)
 
-    def fill(self, cell: Cell, claims: list[Match]) -> list[Placed]:
+    def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
         """What stands in a source cell's place, given the submitted cells that came from it."""
         released = Placed(cell.cell_type, cell.released, cell, cell.attachments)
         matters = cell.cell_type == "code" or cell.role in ANSWERS
@@ -137,7 +137,7 @@ class _Builder:
         self.note("A locked cell was edited, and has been restored", cell, attention=True)
         return [released, *([Placed("markdown", typed)] if typed else [])]
 
-    def join(self, cell: Cell, claims: list[Match]) -> Written:
+    def join(self, cell: Cell, claims: list[Pairing]) -> Written:
         """One cell from the copies and pieces that carry its id. Some become cells of their own."""
         if len(claims) == 1:
             return claims[0].written

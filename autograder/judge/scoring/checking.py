@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from autograder.checks.declarations import Check, Variant
 from autograder.checks.remote import Link
-from autograder.checks.runner import Suite, Test, Verdict, shares
+from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
 from autograder.judge.execution.trials import RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
 from autograder.judge.scoring.reference import BrokenCheck
@@ -18,9 +18,9 @@ from autograder.sandbox.outside.process import Process, SandboxError, Session
 class Proof:
     """What the reference and the known mistakes do on a check's tests, for one seed."""
 
-    tests: list[tuple[Test, float]]  # those that count, with their points
+    tests: list[tuple[ScoredTest, float]]  # those that count, with their points
     seconds: float  # that the reference took
-    mistakes: dict[Variant, list[Verdict]] = field(default_factory=dict)
+    mistakes: dict[Variant, list[Judgement]] = field(default_factory=dict)
 
 
 class Checker:
@@ -31,7 +31,7 @@ class Checker:
     ) -> None:
         self.suite, self.key, self.cell = suite, key, cell
         self.session, self.snapshot = session, snapshot
-        self.seconds = session.warden.limits.call_seconds
+        self.seconds = session.watchdog.limits.call_seconds
         self.reference = RememberingTrial(session, snapshot, self.seconds)
         self.proofs: dict[int, Proof | BrokenCheck] = {}
 
@@ -62,16 +62,16 @@ class Checker:
         )
         try:
             for test in tests:
-                verdict = self.run(test, 0, Link(trial.ask, self.check.barred))
+                judgement = self.run(test, 0, Link(trial.ask, self.check.barred))
                 if "crash" in trial.stops:
                     raise SandboxError("the reference solution's process died")
-                if not verdict.outcome.passed and not verdict.skipped:
-                    problem = verdict.outcome.reason
+                if not judgement.outcome.passed and not judgement.skipped:
+                    problem = judgement.outcome.reason
                     problem += f" (seed {self.suite.seed})" * bool(self.suite.seed)
                     raise BrokenCheck(
-                        f"fails on the reference solution, in {verdict.case}: {problem}"
+                        f"fails on the reference solution, in {judgement.case}: {problem}"
                     )
-                counted += [test] * verdict.outcome.passed
+                counted += [test] * judgement.outcome.passed
         finally:
             trial.close()
         if self.cell.points and not any(test.weight for test in counted):
@@ -79,28 +79,28 @@ class Checker:
         points = shares(counted, self.cell.points)
         return Proof(list(zip(counted, points, strict=True)), time.monotonic() - began)
 
-    def run(self, test: Test, points: float, student: Link) -> Verdict:
+    def run(self, test: ScoredTest, points: float, student: Link) -> Judgement:
         # With no lines of its own, a failure in the reference cannot quote the solution.
-        verdict = self.suite.run(test, student, Link(self.reference.ask, (), ()), points)
+        judgement = self.suite.run(test, student, Link(self.reference.ask, (), ()), points)
         self.reference.reset()
         if self.reference.stops:
             cause = self.reference.stops.pop()
             raise SandboxError(f"the reference solution of {self.cell.grade_id} stopped: {cause}")
-        return verdict
+        return judgement
 
-    def run_all(self, trial: Trial, lines: Container[str], hidden: bool) -> list[Verdict]:
+    def run_all(self, trial: Trial, lines: Container[str], hidden: bool) -> list[Judgement]:
         tests = [(test, points) for test, points in self.proof().tests if test.hidden == hidden]
         student = Link(trial.ask, self.check.barred, lines)
         return [self.run(test, points, student) for test, points in tests]
 
     def attempt(
         self, code: str, seeds: Sequence[int] = (0,), quick: bool = False
-    ) -> list[list[Verdict]]:
-        """For each seed, the verdicts on the reference notebook with `code` as its answer."""
+    ) -> list[list[Judgement]]:
+        """For each seed, the judgements on the reference notebook with `code` as its answer."""
         seconds = self.proof().seconds
         seconds = min(self.seconds, 0.2 + 5 * seconds) if quick else self.seconds
         trial = Trial(self.session, self.snapshot, seconds, code)
-        student, runs = Link(trial.ask, self.check.barred), list[list[Verdict]]()
+        student, runs = Link(trial.ask, self.check.barred), list[list[Judgement]]()
         try:
             for seed in seeds:
                 self.suite.seed = seed
@@ -115,11 +115,11 @@ class Checker:
             trial.close()
         return runs
 
-    def mark(self, notebook: str, verdicts: list[Verdict], diagnose: bool = True) -> AutoMark:
-        outcomes = [replace(it.outcome, points=round(it.outcome.points, 6)) for it in verdicts]
-        score = round(sum(it.outcome.points for it in verdicts if it.outcome.passed), 6)
+    def mark(self, notebook: str, judgements: list[Judgement], diagnose: bool = True) -> AutoMark:
+        outcomes = [replace(it.outcome, points=round(it.outcome.points, 6)) for it in judgements]
+        score = round(sum(it.outcome.points for it in judgements if it.outcome.passed), 6)
         wrong = diagnose and any(not it.passed and "Not answered" not in it.hint for it in outcomes)
-        known = self._recognise(verdicts) if wrong else None
+        known = self._recognise(judgements) if wrong else None
         return AutoMark(
             notebook,
             self.cell.grade_id,
@@ -128,13 +128,13 @@ class Checker:
             tuple(outcomes),
             mistake=known.name if known else "",
             hint=known.text if known else "",
-            behaviour=mistakes.behaviour(verdicts) if wrong else "",
+            behaviour=mistakes.behaviour(judgements) if wrong else "",
         )
 
-    def _recognise(self, verdicts: list[Verdict]) -> Variant | None:
+    def _recognise(self, judgements: list[Judgement]) -> Variant | None:
         known = self.proof().mistakes
         for variant in self.check.mistakes:
             if variant not in known:
                 [known[variant]] = self.attempt(variant.code)
-        scores = {it: mistakes.resemblance(verdicts, results) for it, results in known.items()}
+        scores = {it: mistakes.resemblance(judgements, results) for it, results in known.items()}
         return max(filter(scores.get, scores), key=lambda it: scores[it] or (), default=None)

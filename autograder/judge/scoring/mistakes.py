@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checks.runner import Verdict
+from autograder.checks.runner import Judgement
 from autograder.records import digest
 from autograder.wire import WireError, unpack
 
 
-def resemblance(student: Sequence[Verdict], mistake: Sequence[Verdict]) -> tuple[int, ...] | None:
+def resemblance(
+    student: Sequence[Judgement], mistake: Sequence[Judgement]
+) -> tuple[int, ...] | None:
     """How well two answers' failures agree, to be compared; None if they are different faults.
 
     Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of
@@ -38,14 +40,14 @@ def resemblance(student: Sequence[Verdict], mistake: Sequence[Verdict]) -> tuple
     )
 
 
-def behaviour(verdicts: Sequence[Verdict]) -> str:
-    failures = [(it.case, _rounded(_results(it))) for it in verdicts if not it.outcome.passed]
+def behaviour(judgements: Sequence[Judgement]) -> str:
+    failures = [(it.case, _rounded(_results(it))) for it in judgements if not it.outcome.passed]
     return digest(repr(failures))[:12] if failures else ""
 
 
-def _results(verdict: Verdict) -> list[Any]:
-    results: list[Any] = [verdict.outcome.hint] if not verdict.replies[1:] else []
-    for message in verdict.replies:
+def _results(judgement: Judgement) -> list[Any]:
+    results: list[Any] = [judgement.outcome.hint] if not judgement.replies[1:] else []
+    for message in judgement.replies:
         try:
             reply = unpack(message, lambda key: "an object")
         except WireError:

@@ -5,10 +5,10 @@ import math
 import os
 from collections.abc import Callable, Container
 
-from autograder.judge.execution.plan import Step
+from autograder.judge.execution.plan import PlannedCell
 from autograder.judge.execution.running import Run
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.outputs import Report
+from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.scoring.reference import BrokenCheck
 from autograder.outcome import Outcome
 from autograder.records import AutoMark, Cell, digest
@@ -17,9 +17,9 @@ from autograder.records import AutoMark, Cell, digest
 def mark_test(
     notebook: str,
     run: Run,
-    step: Step,
+    step: PlannedCell,
     lines: Container[str],
-    reference: Callable[[], Report | None],
+    reference: Callable[[], CellReport | None],
 ) -> AutoMark:
     """`reference` runs the solved notebook, which only a doubtful case needs."""
     cell, report = step.cell.origin, run.reports.get(step.position)
@@ -53,7 +53,7 @@ def mark_test(
     return AutoMark(notebook, cell.grade_id, score, cell.points, (outcome,), behaviour=behaviour)
 
 
-def reached_hidden(run: Run, step: Step) -> bool:
+def reached_hidden(run: Run, step: PlannedCell) -> bool:
     """Whether the cell's outputs could show something of its hidden part."""
     cell, report = step.cell.origin, run.reports.get(step.position)
     if cell is None or cell.source == cell.released:
@@ -64,11 +64,11 @@ def reached_hidden(run: Run, step: Step) -> bool:
     return not (report and report.error and 0 < run.begun[step.position] <= len(visible))
 
 
-def _score(cell: Cell, report: Report, reference: Callable[[], Report | None]) -> float:
+def _score(cell: Cell, report: CellReport, reference: Callable[[], CellReport | None]) -> float:
     """For a cell that raised nothing."""
 
-    def solved() -> Report:
-        return reference() or Report([], cut=False)
+    def solved() -> CellReport:
+        return reference() or CellReport([], cut=False)
 
     if report.complained and not solved().complained:
         return 0

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from autograder.judge.execution.running import Bench, Run
-from autograder.judge.notebook.outputs import Report
+from autograder.judge.execution.running import Run, Workspace
+from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilding import solved
 from autograder.records import Assignment, Cell, Notebook
 from autograder.sandbox.outside.process import ForkServer, SandboxError
@@ -31,13 +31,13 @@ class Reference:
         self.runs: dict[str, Run] = {}
         self.checkers: dict[str, Checker] = {}
 
-    def report(self, notebook: Notebook, cell: Cell) -> Report | None:
+    def report(self, notebook: Notebook, cell: Cell) -> CellReport | None:
         """How a plain test cell went; None if it reached a limit."""
         run, position = self._run(notebook), notebook.cells.index(cell)
         # A source whose answers are stubs proves nothing about its tests.
         earlier = [it for place, it in run.reports.items() if place <= position]
         if any(report.error == "NotImplementedError" for report in earlier):
-            return Report([], cut=False)
+            return CellReport([], cut=False)
         stopped = any(step.trouble for step in run.plan.steps if step.position == position)
         return None if stopped else run.reports.get(position)
 
@@ -56,11 +56,11 @@ class Reference:
         """Earlier notebooks run first, since they may leave files for this one."""
         for position, it in enumerate(self.source.notebooks):
             if it.name not in self.runs:
-                bench = Bench(self.servers[it.kernel], f"reference{position}", self.files)
-                self.runs[it.name] = bench.run(solved(it), self.files, reference=True)
+                workspace = Workspace(self.servers[it.kernel], f"reference{position}", self.files)
+                self.runs[it.name] = workspace.run(solved(it), self.files, reference=True)
                 if self.runs[it.name].plan.crashed:
                     raise SandboxError(f"the solved notebook {it.name} crashed")
-                self.files = bench.scratch.read()
+                self.files = workspace.scratch.read()
             if it is notebook:
                 break
         return self.runs[notebook.name]

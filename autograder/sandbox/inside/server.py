@@ -43,7 +43,7 @@ class Server:
         self.readable: list[str] = []
         self.writable: list[str] = []
         self.cwd = ""
-        self.marks: object = None
+        self.footprint: object = None
 
     def serve(self) -> None:
         try:
@@ -153,7 +153,7 @@ class Server:
         self._settle()
         sys.stdout, sys.stderr = self.shell.streams.values()
         surroundings.seed(0)
-        self.marks = _footprint(self.settings["home"])
+        self.footprint = _footprint(self.settings["home"])
         return []
 
     def _become_submission(self, request: dict[str, Any]) -> list[int]:
@@ -193,7 +193,7 @@ class Server:
         self.cwd = os.getcwd()
         gc.collect()
         gc.freeze()
-        return pack({"reusable": _footprint(self.settings["home"]) == self.marks})
+        return pack({"reusable": _footprint(self.settings["home"]) == self.footprint})
 
     def end(self, request: dict[str, Any]) -> bytes:
         """Kill a submission's processes, and wait until the last is gone."""

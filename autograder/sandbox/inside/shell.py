@@ -99,7 +99,7 @@ class Outputs:
             self.items.append({"output_type": "stream", "name": name, "text": [kept]})
 
 
-class Stream(io.TextIOBase):
+class CapturedStream(io.TextIOBase):
     encoding = "UTF-8"
 
     def __init__(self, shell: "Shell", name: str) -> None:
@@ -174,13 +174,13 @@ class Shell(InteractiveShell):
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
         )
         shell.outputs = Outputs()
-        shell.streams = {name: Stream(shell, name) for name in ("stdout", "stderr")}
+        shell.streams = {name: CapturedStream(shell, name) for name in ("stdout", "stderr")}
         shell.cell_files = set()
         shell.request = {}
         return shell
 
     outputs: Outputs
-    streams: dict[str, Stream]
+    streams: dict[str, CapturedStream]
     cell_files: set[str]  # under which the cells' code is compiled, except for test cells
     request: dict[str, Any]
     progress: int | None = None  # a pipe that gets a byte as each statement starts

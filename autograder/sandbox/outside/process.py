@@ -18,7 +18,7 @@ from autograder.sandbox.channel import Channel
 from autograder.sandbox.outside.host import abi_cap
 from autograder.sandbox.outside.kernels import Kernel
 from autograder.sandbox.outside.scratch import Scratch, remove
-from autograder.sandbox.outside.warden import Stopped, Warden
+from autograder.sandbox.outside.watchdog import Stopped, Watchdog
 from autograder.wire import WireError, pack, unpack
 
 BOOT = Path(__file__).parents[1] / "inside" / "boot.py"
@@ -185,17 +185,17 @@ class Session:
             finally:
                 os.close(writer)
             _ready(fields(self.main.receive(listeners)))
-        self.warden = Warden(limits, scratch, self.main.pid, self.progress)
-        self.warden.listener = listeners[0] if listeners else None
-        self.main.channel.watch(self.warden.wait)
+        self.watchdog = Watchdog(limits, scratch, self.main.pid, self.progress)
+        self.watchdog.listener = listeners[0] if listeners else None
+        self.main.channel.watch(self.watchdog.wait)
         self.output = 0  # bytes that its cells have sent
 
     def copy(self, process: Process) -> Process:
-        self.warden.allow(max(10, self.warden.limits.call_seconds))
+        self.watchdog.allow(max(10, self.watchdog.limits.call_seconds))
         child = process.fork({"become": "copy"})
-        child.channel.watch(self.warden.wait)
+        child.channel.watch(self.watchdog.wait)
         self.copies.append(child)
-        self.warden.ours.add(child.pid)
+        self.watchdog.ours.add(child.pid)
         child.receive()
         return child
 
@@ -203,9 +203,9 @@ class Session:
         """End one process: `thoroughly` if it may not stop by itself, or has left others."""
         process.close()
         self.copies = [copy for copy in self.copies if copy is not process]
-        self.warden.ours.discard(process.pid)
+        self.watchdog.ours.discard(process.pid)
         if thoroughly:
-            self.warden.spare_only([copy.pid for copy in self.copies])
+            self.watchdog.spare_only([copy.pid for copy in self.copies])
 
     def close(self) -> None:
         """End every process of the session, and wait until they are gone."""
@@ -213,7 +213,7 @@ class Session:
             os.killpg(self.main.pid, signal.SIGKILL)
         for process in (self.main, *self.copies):
             process.close()
-        for descriptor in (self.progress, self.warden.listener):
+        for descriptor in (self.progress, self.watchdog.listener):
             if descriptor is not None:
                 os.close(descriptor)
         # Also proves that the parent is alive: its death would have looked like a crash.

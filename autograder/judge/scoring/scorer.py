@@ -23,7 +23,7 @@ UNSUPPORTED = (
 
 
 @dataclass
-class Sheet:
+class Scorer:
     rebuilt: Rebuilt
     run: Run
     reference: Reference
@@ -105,14 +105,16 @@ class Sheet:
         """All visible tests, then all hidden ones. The notebook has finished by now, so nothing
         that the student will read is made after a hidden input has been sent."""
         session, pending = self.run.session, []
-        limits = session.warden.limits
-        hasty = not self.final and not any(step.trouble for step in self.run.plan.steps)
-        until = session.warden.spent + limits.notebook_seconds
+        limits = session.watchdog.limits
+        in_place = not self.final and not any(step.trouble for step in self.run.plan.steps)
+        until = session.watchdog.spent + limits.notebook_seconds
         for position, cell in self.graded.items():
             if cell.role == "check":
                 checker = self.reference.checker(self.notebook, cell)
                 snapshot = self.run.snapshots.get(position)
-                trial = Trial(session, snapshot, limits.call_seconds, until=until, hasty=hasty)
+                trial = Trial(
+                    session, snapshot, limits.call_seconds, until=until, in_place=in_place
+                )
                 try:
                     visible = checker.run_all(trial, self.lines, hidden=False)
                     pending.append((position, checker, trial, visible))
@@ -120,12 +122,12 @@ class Sheet:
                     self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
                     self._show_panel(position)
         for position, checker, trial, visible in pending:
-            verdicts = visible + checker.run_all(trial, self.lines, hidden=True)
+            judgements = visible + checker.run_all(trial, self.lines, hidden=True)
             trial.close()
-            self.marks[position] = checker.mark(self.notebook.name, verdicts)
+            self.marks[position] = checker.mark(self.notebook.name, judgements)
             self._show_panel(position)
-            self.doubtful |= "crash" in trial.stops or (hasty and bool(trial.stops))
-            self.unsupported |= any(verdict.unsupported for verdict in verdicts)
+            self.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
+            self.unsupported |= any(judgement.unsupported for judgement in judgements)
             if trial.stops:
                 text = f"In {checker.cell.grade_id}, the code {trial.explain(trial.stops[0])}."
                 self.notes.append(Note(text, self.notebook.name, attention=True))

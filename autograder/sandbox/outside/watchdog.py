@@ -35,7 +35,7 @@ class Stopped(Exception):
         self.cause = cause
 
 
-class Warden:
+class Watchdog:
     def __init__(self, limits: Limits, scratch: Scratch, group: int, progress: int) -> None:
         self.limits, self.scratch, self.group = limits, scratch, group
         self.listener: int | None = None  # where the kernel asks about new tasks and signals
