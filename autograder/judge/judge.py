@@ -7,7 +7,8 @@ from autograder.judge.execution.running import Workspace
 from autograder.judge.notebook.choosing import Ungradable, choose, is_notebook
 from autograder.judge.notebook.outputs import write_notebook
 from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
-from autograder.judge.scoring.reference import BrokenCheck, Reference
+from autograder.judge.scoring.broken import BrokenCheck
+from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer
 from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Submission
 from autograder.sandbox.outside.process import ForkServer, SandboxError

@@ -9,7 +9,7 @@ from autograder.checks.remote import Link
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
 from autograder.judge.execution.trials import RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
-from autograder.judge.scoring.reference import BrokenCheck
+from autograder.judge.scoring.broken import BrokenCheck
 from autograder.records import AutoMark, Cell
 from autograder.sandbox.outside.process import Process, SandboxError, Session
 

@@ -9,7 +9,7 @@ from autograder.judge.execution.plan import PlannedCell
 from autograder.judge.execution.running import Run
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.outputs import CellReport
-from autograder.judge.scoring.reference import BrokenCheck
+from autograder.judge.scoring.broken import BrokenCheck
 from autograder.outcome import Outcome
 from autograder.records import AutoMark, Cell, digest
 

@@ -14,10 +14,6 @@ if TYPE_CHECKING:  # pytest is loaded only for assignments that have check cells
     from autograder.judge.scoring.checking import Checker
 
 
-class BrokenCheck(Exception):
-    """A check or test cell cannot judge this work, through no fault of the student's."""
-
-
 def check_key(notebook: str, grade_id: str) -> str:
     return f"{notebook}/{grade_id}"
 

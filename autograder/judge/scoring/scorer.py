@@ -13,7 +13,8 @@ from autograder.judge.notebook import texts
 from autograder.judge.notebook.outputs import Display, notice, write_notebook
 from autograder.judge.notebook.rebuilding import Placed, Rebuilt
 from autograder.judge.scoring import plain
-from autograder.judge.scoring.reference import BrokenCheck, Reference
+from autograder.judge.scoring.broken import BrokenCheck
+from autograder.judge.scoring.reference import Reference
 from autograder.records import AutoMark, Cell, Note, Status, digest
 
 UNSUPPORTED = (
