@@ -139,6 +139,9 @@ class Note(Record, frozen=True):
     text: str
     notebook: str = ""
     attention: bool = False  # a person should look
+    file: str = ""  # the submitted file that was left out, if the note is about one
+    grade_id: str = ""  # the cell that was stopped, if the note is about one
+    cause: str = ""  # what stopped it: time, memory, disk, files, processes or crash
 
 
 Status = Literal[

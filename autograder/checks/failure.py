@@ -1,4 +1,4 @@
-"""The one exception through which a check explains itself."""
+"""The exception through which a check explains itself."""
 
 
 class Failure(AssertionError):
@@ -13,3 +13,12 @@ class Failure(AssertionError):
         super().__init__(reason)
         self.reason = reason
         self.hint = hint
+
+    @classmethod
+    def with_hint(cls, text: str) -> "Failure":
+        """Return a failure whose reason is also its hint, so `text` must give nothing away."""
+        return cls(text, text)
+
+
+class Unanswered(Failure):
+    """The answer is still its stub, so there is no mistake to look for."""

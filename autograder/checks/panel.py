@@ -60,7 +60,7 @@ def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
     return [
         Finding(
             _verdict(group[0]),
-            tuple(outcome.label + " (hidden)" * outcome.hidden for outcome in group),
+            tuple(f"{it.label} (hidden)" if it.hidden else it.label for it in group),
             next((outcome for outcome in group if outcome.reason), group[0]),
         )
         for group in groups.values()
@@ -128,7 +128,8 @@ def _summary(outcomes: Sequence[Outcome]) -> tuple[Verdict, str]:
     if not outcomes:
         return "advice", "no tests to run here"
     verdicts = [_verdict(outcome) for outcome in outcomes]
-    count = f"{verdicts.count('passed')} of {len(verdicts)} test{'s' * (len(verdicts) > 1)} passed"
+    tests = "test" if len(verdicts) == 1 else "tests"
+    count = f"{verdicts.count('passed')} of {len(verdicts)} {tests} passed"
     if "failed" in verdicts:
         return "failed", count
     if "advice" in verdicts:

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NoReturn
 
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Failure, Unanswered
 from autograder.wire import WireError, unpack
 
 Ask = Callable[[dict[str, Any]], bytes]  # may raise `Failure` if no reply comes
@@ -63,9 +63,9 @@ class Link:
         if not reply.get("missing"):
             return reply.get("value")
         if owner is not None:
-            raise Undefined(*[f"The result has no attribute `{name}`."] * 2)
+            raise Undefined.with_hint(f"The result has no attribute `{name}`.")
         text = f"`{name}` is not defined. Write your answer under that name, and run its cell."
-        raise Undefined(text, text)
+        raise Undefined.with_hint(text)
 
     def call(
         self, key: str | int, args: Sequence[Any], kwargs: Mapping[str, Any], draw: bool = False
@@ -116,13 +116,15 @@ class Link:
                 f"This exercise may not use {texts['barred']}, directly or through a helper."
             )
         if texts.get("error") == "NotImplementedError":
-            self._fail("Not answered yet: your code still raises NotImplementedError.")
+            self._fail("Not answered yet: your code still raises NotImplementedError.", Unanswered)
         if "error" in texts:
             line = texts.get("line", "")
             known = self.own_lines is None or line in self.own_lines
             raise _raised(texts["error"], texts.get("message", ""), line[:200] if known else "")
-        return {key: reply.get(key) for key in ("value",)} | {
-            key: reply.get(key) is True for key in ("missing", "changed")
+        return {
+            "value": reply.get("value"),
+            "missing": reply.get("missing") is True,
+            "changed": reply.get("changed") is True,
         }
 
     def _handle(self, key: object) -> "Handle":
@@ -130,8 +132,8 @@ class Link:
             raise WireError("not a key")
         return Handle(self, key)
 
-    def _fail(self, text: str) -> NoReturn:
-        self.fatal = self.fatal or Failure(text, text)
+    def _fail(self, text: str, kind: type[Failure] = Failure) -> NoReturn:
+        self.fatal = self.fatal or kind.with_hint(text)
         raise self.fatal
 
 
@@ -171,7 +173,7 @@ class Handle:
 
     def _refuse(self, *other: object) -> NoReturn:
         text = "The result is an object of another type than the exercise asks for."
-        raise Failure(text, text)
+        raise Failure.with_hint(text)
 
     __bool__ = __iter__ = __eq__ = __ne__ = __contains__ = _refuse
     __hash__ = object.__hash__
@@ -183,5 +185,5 @@ class Handle:
 def call_and_describe(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """Call a notebook's function, and return a description of the axes that it drew."""
     if type(function) is not Handle:
-        raise Failure(*["The answer should be a function that draws."] * 2)
+        raise Failure.with_hint("The answer should be a function that draws.")
     return function._link.call(function._key, args, kwargs, draw=True)

@@ -20,7 +20,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from autograder.checks.declarations import Check, read_check
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.remote import Link, Names, Raised
 from autograder.outcome import Outcome
 
@@ -47,6 +47,7 @@ class Judgement:
     case: str = ""  # the first that failed
     replies: tuple[bytes, ...] = ()  # what the notebook said in that case
     unsupported: bool = False
+    unanswered: bool = False  # the answer is still its stub
 
 
 class Suite:
@@ -88,13 +89,14 @@ class Suite:
             if any(report.failed for report in reports):
                 problem = problem or self.problem or AssertionError("It was expected to fail.")
             elif any(report.skipped for report in reports):
-                if student.replies and not hasattr(reports[1:2] and reports[1], "wasxfail"):
+                expected_to_fail = len(reports) > 1 and hasattr(reports[1], "wasxfail")
+                if student.replies and not expected_to_fail:
                     problem = problem or self.problem  # an answer cannot earn a skip
                 if problem is None:
                     continue
             skipped = False
             if problem is None and student.changed:
-                problem = Failure(CHANGED, CHANGED)
+                problem = Failure.with_hint(CHANGED)
             if problem is not None:
                 case.session._setupstate.teardown_exact(None)
                 outcome = Outcome(
@@ -106,7 +108,11 @@ class Suite:
                     **_explain(problem),
                 )
                 return Judgement(
-                    outcome, False, case.name, tuple(student.replies), student.unsupported
+                    outcome,
+                    case=case.name,
+                    replies=tuple(student.replies),
+                    unsupported=student.unsupported,
+                    unanswered=isinstance(problem, Unanswered),
                 )
         return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 

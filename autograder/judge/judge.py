@@ -10,10 +10,11 @@ from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer
-from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Submission
+from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Status, Submission
 from autograder.sandbox.outside.process import ForkServer, SandboxError
 
 LEAST_FREE = 16 * 2**20  # below this, a submission may have failed for want of space
+WORST_FIRST: list[Status] = ["grader error", "needs review"]
 
 
 class Judge:
@@ -46,8 +47,9 @@ class Judge:
             scorers = self._score(chosen, {**given, **own}, final=True)
         faults = list(dict.fromkeys(fault for scorer in scorers for fault in scorer.faults))
         notes = [note for scorer in scorers for note in (*scorer.rebuilt.notes, *scorer.notes)]
+        statuses = [status for status, _ in faults]
         result = Result(
-            min(faults)[0] if faults else "graded",
+            min(statuses, key=WORST_FIRST.index, default="graded"),
             tuple(mark for scorer in scorers for _, mark in sorted(scorer.marks.items())),
             (*submission.notes, *notes),
             "\n".join(reason for _, reason in faults),

@@ -126,7 +126,8 @@ class Sanitiser:
     def _fits(self, text: str, limit: int) -> bool:
         """Contrived markup is slow to parse, and one student must not hold up the class."""
         fits = len(text) <= min(limit, MAX_MARKUP - self._markup)
-        self._markup += len(text) * fits
+        if fits:
+            self._markup += len(text)
         return fits
 
     def _detach(self, text: str, attached: Mapping[str, str]) -> str:

@@ -93,7 +93,8 @@ def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
 
 def _output(output: Mapping[str, Any], safe: Sanitiser) -> Markup:
     if output.get("output_type") == "stream":
-        return _block(_text(output.get("text")), "stderr" * (output.get("name") == "stderr"))
+        style = "stderr" if output.get("name") == "stderr" else ""
+        return _block(_text(output.get("text")), style)
     if output.get("output_type") == "error":
         summary = f"{_text(output.get('ename'))}: {_text(output.get('evalue'))}"
         trace = _block(_text(output.get("traceback"), "\n"))

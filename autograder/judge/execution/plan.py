@@ -26,6 +26,14 @@ def explain(cause: str, limits: Limits, seconds: float) -> str:
     }[cause]
 
 
+@dataclass(frozen=True)
+class Trouble:
+    """Why a statement was left out."""
+
+    cause: str  # as in `Stopped`
+    text: str  # completes "Your code ..."
+
+
 @dataclass
 class PlannedCell:
     """A code cell, and the statements that are left out of it."""
@@ -34,7 +42,7 @@ class PlannedCell:
     cell: Placed
     skip: list[int] = field(default_factory=list)
     until: int | None = None
-    trouble: list[str] = field(default_factory=list)
+    trouble: list[Trouble] = field(default_factory=list)
 
     @property
     def role(self) -> str:
@@ -51,8 +59,8 @@ class PlannedCell:
             "until": self.until,
         }
 
-    def leave_out(self, statement: int, why: str) -> None:
-        self.trouble.append(why)
+    def leave_out(self, statement: int, trouble: Trouble) -> None:
+        self.trouble.append(trouble)
         if self.role == "test" and self.until is None:
             self.until = statement
         elif len(self.skip) < MAX_SKIPS - 1 and statement not in self.skip:
@@ -115,10 +123,10 @@ class Plan:
             self._cleared.add((innocent.position, statement))
         elif suspect:
             suspect[0].skip.append(suspect[1])
-            suspect[0].trouble.append(f"started a thread or process that {why}")
+            suspect[0].trouble.append(Trouble(cause, f"started a thread or process that {why}"))
             self._on_trial = (*suspect, step)
             return
         if step.role == "check":
             self.steps.remove(step)
         else:
-            step.leave_out(max(0, begun - 1), why)
+            step.leave_out(max(0, begun - 1), Trouble(cause, why))

@@ -41,7 +41,7 @@ class Trial:
     def ask(self, request: dict[str, Any]) -> bytes:
         watchdog = self.session.watchdog
         if self.snapshot is None:
-            raise Failure(*["The notebook was stopped before it reached this check."] * 2)
+            raise Failure.with_hint("The notebook was stopped before it reached this check.")
         seconds = self.seconds / (AFTER_A_HANG if self.in_place or "time" in self.stops else 1)
         try:
             if self.process is None:
@@ -64,7 +64,7 @@ class Trial:
             text = f"Your code {self.explain(stop.cause)}."
             if seconds < self.seconds and stop.cause == "time":
                 text = "Your code ran out of time in an earlier test, and did not finish this one."
-            raise Failure(text, text) from None
+            raise Failure.with_hint(text) from None
         return message
 
     def explain(self, cause: str) -> str:

@@ -57,7 +57,7 @@ def choose(source: Source, submission: Submission, others: list[str]) -> list[Re
         name for name, found in candidates.items() if not any(it.rebuilt.work for it in found)
     ]
     left_out = [note.text for note in submission.notes]
-    if lacking and (broken or any(".ipynb" in text for text in left_out)):
+    if lacking and (broken or any(".ipynb" in note.file.lower() for note in submission.notes)):
         raise Ungradable("unreadable", " ".join([*(f"{text}." for text in broken[:5]), *left_out]))
     if foreign and not all(candidates.values()):
         reason = f"{foreign[0]} has none of the exercises of {source.name}."

@@ -83,7 +83,8 @@ def write_notebook(rebuilt: Rebuilt, outputs: Mapping[int, list[Any]]) -> bytes:
             "source": placed.text,
         }
         if placed.cell_type == "code":
-            count += position in outputs
+            if position in outputs:
+                count += 1
             cell["execution_count"] = count if position in outputs else None
             cell["outputs"] = [
                 msgspec.structs.replace(it, execution_count=count) if isinstance(it, Value) else it

@@ -55,11 +55,9 @@ class Checker:
         if self.key in self.suite.broken:
             raise BrokenCheck(f"cannot be read:\n{self.suite.broken[self.key]}")
         tests = sorted(self.suite.tests[self.key], key=lambda test: test.hidden)
-        trial, began, counted = (
-            Trial(self.session, self.snapshot, self.seconds),
-            time.monotonic(),
-            [],
-        )
+        trial = Trial(self.session, self.snapshot, self.seconds)
+        began = time.monotonic()
+        counted = []
         try:
             for test in tests:
                 judgement = self.run(test, 0, Link(trial.ask, self.check.barred))
@@ -67,11 +65,13 @@ class Checker:
                     raise SandboxError("the reference solution's process died")
                 if not judgement.outcome.passed and not judgement.skipped:
                     problem = judgement.outcome.reason
-                    problem += f" (seed {self.suite.seed})" * bool(self.suite.seed)
+                    if self.suite.seed:
+                        problem += f" (seed {self.suite.seed})"
                     raise BrokenCheck(
                         f"fails on the reference solution, in {judgement.case}: {problem}"
                     )
-                counted += [test] * judgement.outcome.passed
+                if judgement.outcome.passed:
+                    counted.append(test)
         finally:
             trial.close()
         if self.cell.points and not any(test.weight for test in counted):
@@ -118,7 +118,7 @@ class Checker:
     def mark(self, notebook: str, judgements: list[Judgement], diagnose: bool = True) -> AutoMark:
         outcomes = [replace(it.outcome, points=round(it.outcome.points, 6)) for it in judgements]
         score = round(sum(it.outcome.points for it in judgements if it.outcome.passed), 6)
-        wrong = diagnose and any(not it.passed and "Not answered" not in it.hint for it in outcomes)
+        wrong = diagnose and any(not it.outcome.passed and not it.unanswered for it in judgements)
         known = self._recognise(judgements) if wrong else None
         return AutoMark(
             notebook,

@@ -28,16 +28,10 @@ def resemblance(
             results = _results(own), _results(known)
             close += _alike(*results, signed=False)
             exact += _alike(*results, signed=True)
-    return (
-        (close, exact)
-        if 2 * close > len(failed)
-        or (
-            close
-            and 2 * close == len(failed)
-            and all(not known.outcome.passed for _, known in failed)
-        )
-        else None
-    )
+    most_agree = 2 * close > len(failed)
+    half_agree = close > 0 and 2 * close == len(failed)
+    same_tests_fail = all(not known.outcome.passed for _, known in failed)
+    return (close, exact) if most_agree or (half_agree and same_tests_fail) else None
 
 
 def behaviour(judgements: Sequence[Judgement]) -> str:
@@ -46,7 +40,7 @@ def behaviour(judgements: Sequence[Judgement]) -> str:
 
 
 def _results(judgement: Judgement) -> list[Any]:
-    results: list[Any] = [judgement.outcome.hint] if not judgement.replies[1:] else []
+    results: list[Any] = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
     for message in judgement.replies:
         try:
             reply = unpack(message, lambda key: "an object")
@@ -80,7 +74,9 @@ def _alike(one: Any, other: Any, signed: bool) -> bool:
             return bool(np.allclose(first, second, 1e-6, 1e-6 * scale, equal_nan=True))
     one, other = _plain(one), _plain(other)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_alike, one, other, [signed] * len(one)))
+        return len(one) == len(other) and all(
+            _alike(a, b, signed) for a, b in zip(one, other, strict=True)
+        )
     return repr(one) == repr(other)
 
 

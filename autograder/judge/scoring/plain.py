@@ -25,8 +25,10 @@ def mark_test(
     cell, report = step.cell.origin, run.reports.get(step.position)
     assert cell is not None
     score, hint = 0.0, ""
-    if step.trouble or report is None:
-        hint = f"Your code {step.trouble[0]}." if step.trouble else "This test was not reached."
+    if step.trouble:
+        hint = f"Your code {step.trouble[0].text}."
+    elif report is None:
+        hint = "This test was not reached."
     elif not report.error:
         score = _score(cell, report, reference)
     if score < cell.points and not (report and report.error == "NotImplementedError"):

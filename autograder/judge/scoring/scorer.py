@@ -65,15 +65,16 @@ class Scorer:
         return write_notebook(self.rebuilt, self.outputs)
 
     def _take_outputs(self) -> None:
-        """With a word from us wherever a limit was reached."""
+        """Keep each cell's outputs, and add a notice wherever a limit was reached."""
         run = self.run
         self.outputs = {position: list(it.outputs) for position, it in run.reports.items()}
         self.doubtful = run.plan.crashed
         self.unsupported = any(report.unsupported for report in run.reports.values())
         for step in run.plan.steps:
             report = run.reports.get(step.position)
-            for why in dict.fromkeys(step.trouble):
-                self._tell(step.position, f"{why}. That part was left out.")
+            for trouble in dict.fromkeys(step.trouble):
+                text = f"{trouble.text}. That part was left out."
+                self._tell(step.position, text, cause=trouble.cause)
             if report and report.cut and not plain.reached_hidden(run, step):
                 text = "reached the limit on output or figures. The rest is not shown."
                 self._tell(step.position, text, attention=False)
@@ -82,12 +83,13 @@ class Scorer:
                     step.position, "and the rest were not run: the notebook used up its time."
                 )
 
-    def _tell(self, position: int, text: str, attention: bool = True) -> None:
+    def _tell(self, position: int, text: str, attention: bool = True, cause: str = "") -> None:
         cell = self.rebuilt.cells[position].origin
-        name = f" ({cell.grade_id})" if cell and cell.grade_id else ""
+        grade_id = cell.grade_id if cell else ""
+        name = f" ({grade_id})" if grade_id else ""
         text = f"Cell {position + 1}{name} {text}"
         self.outputs.setdefault(position, []).append(notice(text))
-        self.notes.append(Note(text, self.notebook.name, attention))
+        self.notes.append(Note(text, self.notebook.name, attention, grade_id=grade_id, cause=cause))
 
     def _mark_tests(self) -> None:
         for step in self.run.plan.steps:

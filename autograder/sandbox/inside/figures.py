@@ -84,7 +84,7 @@ def axis_label(axes: Any, letter: str) -> str:
 
 
 def tick_numbers(axis: Any) -> dict[float, float]:
-    """The number that each hand-labelled tick shows: bars named "PC1", "PC2" stand at 0 and 1."""
+    """Return the number in each tick's own label: bars named "PC1", "PC2" stand at 0 and 1."""
     from matplotlib.category import StrCategoryLocator
     from matplotlib.ticker import FixedLocator
 

@@ -58,7 +58,8 @@ class Scratch:
                         found.append(
                             (entry.path, info.st_size, 0 if is_folder else info.st_mtime_ns)
                         )
-                        pending += [entry.path] * is_folder
+                        if is_folder:
+                            pending.append(entry.path)
                     if len(found) > most:
                         break
         return found
