@@ -71,7 +71,7 @@ def read_submission(course: Course, assignment: str, student: str) -> Submission
                 files[name] = Path(entry).read_bytes()
                 room -= info.st_size
                 continue
-            notes.append(Note(f"{name} was left out: {problem}.", attention=True))
+            notes.append(Note(f"{name} was left out: {problem}.", attention=True, file=name))
     except OSError as error:
         return Submission({}, (Note(f"A file cannot be read: {error.strerror}.", attention=True),))
     return Submission(files, tuple(notes))
