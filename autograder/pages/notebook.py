@@ -10,7 +10,8 @@ from markupsafe import Markup
 from autograder.pages import markup
 from autograder.pages.markup import PICTURES, Sanitiser, data_address
 from autograder.pages.maths import definitions_in
-from autograder.records import Notebook, Record
+from autograder.records import Notebook, Record, Role
+from autograder.roles import ANSWERS, AUTOMATIC, GRADED, role_of
 
 
 class Shown(Record, frozen=True):
@@ -56,9 +57,9 @@ def _as_released(cells: list[Any], source: Notebook) -> Iterator[dict[str, Any]]
         about = cell.get("metadata", {}).get("nbgrader", {})
         own = awaited.pop(about.get("grade_id"), None)
         if own is None:  # not a question, or no longer one
-            if about.get("solution") or not (about.get("grade") or about.get("task")):
+            if _role(cell) not in (*AUTOMATIC, "task"):
                 yield {**cell, "metadata": {}}
-        elif own.role not in ("answer", "manual"):
+        elif own.role not in ANSWERS:
             # A check's result comes from its mark, and a hidden assert's traceback quotes it.
             public = own.role != "check" and own.source == own.released
             outputs = cell.get("outputs", []) if public else []
@@ -79,16 +80,20 @@ def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
     else:
         source = markup.code(text) if kind == "code" else markup.plain(text)
     outputs = (_output(_mapping(output), safe) for output in cell.get("outputs", []))
-    marked = about.get("grade") or about.get("task")
+    role = _role(cell)
     return Shown(
         kind,
         source,
         tuple(filter(None, outputs)),
         about.get("grade_id", ""),
-        answer=bool(about.get("solution")),
-        task=bool(about.get("task")),
-        points=float(about.get("points") or 0) if marked else None,
+        answer=role in ANSWERS,
+        task=role == "task",
+        points=float(about.get("points") or 0) if role in GRADED else None,
     )
+
+
+def _role(cell: dict[str, Any]) -> Role:
+    return role_of(cell.get("metadata", {}), _text(cell.get("source")))
 
 
 def _output(output: Mapping[str, Any], safe: Sanitiser) -> Markup:

@@ -13,6 +13,7 @@ from typing import Any
 from autograder.course.files import walk
 from autograder.errors import UserError
 from autograder.records import Limits
+from autograder.roles import AUTOMATIC, is_check_text, role_of
 
 MAX_COPY_MB = 1024
 _SKIPPED = (".*", "__pycache__", "feedback", "venv")
@@ -88,9 +89,8 @@ def check(path: Path, seconds: int, say: Callable[[str], None]) -> bool:
 
 
 def _is_check(cell: Any) -> bool:
-    about = cell.metadata.get("nbgrader", {})
-    is_test = about.get("grade") and not about.get("solution")
-    return cell.cell_type == "code" and bool(is_test or cell.source.lstrip().startswith("%%check"))
+    is_test = role_of(cell.metadata, cell.source) in AUTOMATIC
+    return cell.cell_type == "code" and (is_test or is_check_text(cell.source))
 
 
 def _report(cell: Any, index: int, reply: dict[str, Any]) -> list[str]:

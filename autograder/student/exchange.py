@@ -20,6 +20,7 @@ from autograder.course.nbgrader.exchange import run, student_config
 from autograder.course.settings import Settings
 from autograder.errors import UserError
 from autograder.gradebook.deadlines import duration, on_clock, share_lost
+from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
 
 
@@ -145,9 +146,7 @@ def _unanswered(published: Path, folder: Path) -> Iterator[str]:
         texts: dict[str, list[str]] = {}
         for cell in mine.cells:
             texts.setdefault(label(cell), []).extend(cell.source.split())
-        stubs = (
-            c for c in read_notebook(blank).cells if c.metadata.get("nbgrader", {}).get("solution")
-        )
+        stubs = (c for c in read_notebook(blank).cells if role_of(c.metadata, c.source) in ANSWERS)
         names = [label(c) for c in stubs if texts.get(label(c), []) in ([], c.source.split())]
         if names:
             yield f"{blank.name} has no answer for {', '.join(names)}. Did you save it?"

@@ -22,9 +22,9 @@ from traitlets.utils.importstring import import_item
 from autograder.checks.declarations import HIDDEN_FOLLOW
 from autograder.course.folder import Course
 from autograder.errors import UserError
-from autograder.records import Cell, Notebook, Role, digest
+from autograder.records import Cell, Notebook, digest
+from autograder.roles import ANSWERS, is_check_text, role_of
 
-CHECK = re.compile(r"\s*%%check\b")
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors arrive as exceptions too
 
 
@@ -89,7 +89,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             notebook = apply(step, notebook)
         if issubclass(step, steps.ClearHiddenTests) and source is not None:
             for original, cell in zip(source.cells, notebook.cells, strict=False):
-                if CHECK.match(cell.source) and _tests(cell.source) != _tests(original.source):
+                if is_check_text(cell.source) and _tests(cell.source) != _tests(original.source):
                     cell.source = f"{cell.source.rstrip()}\n\n\n{HIDDEN_FOLLOW}"
     if source is None or len(source.cells) != len(notebook.cells):
         raise UserError(
@@ -120,8 +120,9 @@ def _tests(source: str) -> list[str]:
 
 
 def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
-    role, about = _role(released), released.metadata.get("nbgrader", {})
-    if CHECK.match(original.source) and role != "check":
+    role = role_of(released.metadata, released.source)
+    about = released.metadata.get("nbgrader", {})
+    if is_check_text(original.source) and role != "check":
         raise ValueError(
             f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
             "as autograder tests. Set its type, id and points in the nbgrader panel."
@@ -142,7 +143,7 @@ def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
         id=name,
         grade_id="" if role == "free" else about["grade_id"],
         points=float(about.get("points") or 0),
-        worked=worked if role in ("answer", "manual") else "",
+        worked=worked if role in ANSWERS else "",
         scheme="\n".join(scheme.findall(original.source)).strip(),
         checksum="" if role == "free" else utils.compute_checksum(stored),
         metadata=_plain(released.metadata),
@@ -164,16 +165,6 @@ def _refuse_broken_markers(source: str, released: str, markers: Markers) -> None
     for begin, end in markers:
         if source.count(end) > source.count(begin) and end not in begin:
             raise ValueError(f"a cell has `{end}` without `{begin}`. Add it.")
-
-
-def _role(cell: Any) -> Role:
-    if utils.is_task(cell):
-        return "task"
-    if utils.is_solution(cell):
-        return "manual" if utils.is_grade(cell) else "answer"
-    if utils.is_grade(cell):
-        return "check" if CHECK.match(cell.source) else "test"
-    return "locked" if utils.is_locked(cell) else "free"
 
 
 def _plain(node: Any) -> dict[str, Any]:

@@ -1,15 +1,12 @@
 """Which source cell each submitted cell came from: by id, then by text, then by place."""
 
 import bisect
-import re
 from dataclasses import dataclass, replace
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import Written
 from autograder.records import Cell, Notebook
-
-CHECK = re.compile(r"\s*%%check[ \t]+(\w+)")
-ANSWERS = ("answer", "manual")
+from autograder.roles import ANSWERS, checked_names, is_check_text
 
 
 @dataclass
@@ -124,9 +121,8 @@ def _by_content(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
             likeness = texts.overlap(released, lines)
             if names := texts.asks_for(cell):
                 likeness = 1 + likeness if names & texts.defines(it.written.text) else 0
-            elif check := CHECK.match(it.written.text):
-                own = CHECK.match(cell.released)
-                likeness = 1 if own and own[1] == check[1] else 0
+            elif checked := checked_names(it.written.text):
+                likeness = 1 if checked[:1] == checked_names(cell.released)[:1] else 0
             if likeness > score:
                 best, score = it, likeness
         if best:
@@ -142,7 +138,7 @@ def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
             if (
                 it.written.text.strip()
                 and not it.written.is_test
-                and not CHECK.match(it.written.text)
+                and not is_check_text(it.written.text)
             ):
                 loose.append(it)
         elif it.in_order:

@@ -7,6 +7,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.roles import AUTOMATIC, role_of
+
 MAX_CELLS = 2000
 MAX_TEXT = 4 * 2**20  # of all cells together, without outputs and attachments
 LOOKS = {
@@ -72,7 +74,7 @@ def _cell(cell: dict[str, Any]) -> Written:
         text=f"# {text}" if kind == "heading" else text,
         grade_id=_text(about.get("grade_id")),
         id=_text(cell.get("id") or metadata.get("id")),  # Colab keeps it in the metadata
-        is_test=about.get("grade") is True and not about.get("solution"),
+        is_test=role_of(metadata, text) in AUTOMATIC,
         checksum=_text(about.get("checksum")),
         attachments={
             _text(name): {_text(mime): _text(data) for mime, data in _table(bundle).items()}

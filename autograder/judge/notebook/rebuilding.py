@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.matching import ANSWERS, CHECK, Pairing, match
+from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
 from autograder.records import Cell, Note, Notebook
+from autograder.roles import ANSWERS, is_check_text
 
 IMPORT = re.compile(r"(import|from)\s")
 
@@ -60,7 +61,7 @@ def _rejoin(written: list[Written]) -> list[Written]:
         continues = cell.text.lstrip("\n")[:1] in (" ", "\t") and not cell.grade_id
         if continues and cells and cell.cell_type == cells[-1].cell_type == "code":
             joined = f"{cells[-1].text}\n{cell.text}"
-            if not CHECK.match(joined) and len(joined) < 10_000 and texts.statements(joined):
+            if not is_check_text(joined) and len(joined) < 10_000 and texts.statements(joined):
                 cells[-1] = replace(cells[-1], text=joined)
                 continue
         cells.append(cell)
@@ -89,7 +90,7 @@ class _Builder:
             own = it.written
             if it.origin is not None:
                 previous = it.origin if it.in_order else previous
-            elif own.text.strip() and not own.is_test and not CHECK.match(own.text):
+            elif own.text.strip() and not own.is_test and not is_check_text(own.text):
                 place = previous + 1
                 while place < len(slots) and not claims[place] and not self.source[place].automatic:
                     place += 1

@@ -6,6 +6,7 @@ import re
 import warnings
 
 from autograder.records import Cell
+from autograder.roles import ANSWERS
 
 MAX_PARSED = 100_000
 DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
@@ -41,7 +42,7 @@ def defines(text: str) -> set[str]:
 
 def asks_for(cell: Cell) -> set[str]:
     """The names by which an answer to this cell can be recognised."""
-    if cell.role not in ("answer", "manual") or cell.cell_type != "code":
+    if cell.role not in ANSWERS or cell.cell_type != "code":
         return set()
     return _asked(cell.source, cell.grade_id)
 
@@ -54,20 +55,27 @@ def _asked(source: str, grade_id: str) -> set[str]:
     return {function for function, _ in found if function}
 
 
-def statements(text: str) -> list[str] | None:
-    """The text of each top-level statement or magic, or None if it is not Python."""
+def parse(text: str) -> ast.Module | None:
+    """Return the syntax tree, with `pass` for each magic, or None if the text is not Python."""
     if len(text) > MAX_PARSED:
         return None
-    rows = text.split("\n")
     for candidate in (text, MAGIC.sub(r"\1pass", text)):
         try:
             with warnings.catch_warnings(action="ignore"):
-                body = ast.parse(candidate).body
+                return ast.parse(candidate)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             continue
-        spans = {
-            (min(it.lineno for it in [node, *getattr(node, "decorator_list", [])]), node.end_lineno)
-            for node in body
-        }
-        return ["\n".join(rows[first - 1 : last]) for first, last in sorted(spans)]
     return None
+
+
+def statements(text: str) -> list[str] | None:
+    """Return the text of each top-level statement or magic, or None if it is not Python."""
+    tree = parse(text)
+    if tree is None:
+        return None
+    rows = text.split("\n")
+    spans = {
+        (min(it.lineno for it in [node, *getattr(node, "decorator_list", [])]), node.end_lineno)
+        for node in tree.body
+    }
+    return ["\n".join(rows[first - 1 : last]) for first, last in sorted(spans)]
