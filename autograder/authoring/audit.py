@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.checks.declarations import Check, Variant, read_check
+from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.gradebook.sources import for_judge, read_source
-from autograder.judge.notebook import texts
 from autograder.judge.notebook.versions import version, worked
 from autograder.judge.workers.pool import Job, Pool
 from autograder.records import (
@@ -93,17 +93,9 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> tuple[list[str], boo
 
 
 def exercises(notebook: Notebook) -> Iterator[Exercise]:
-    for position, cell in enumerate(notebook.cells):
-        if cell.role == "answer" and cell.cell_type == "code":
-            later = [it for it in notebook.cells[position:] if it.automatic]
-            names = texts.asks_for(cell) | {cell.grade_id}
-            named = [
-                it
-                for it in later
-                if it.role == "check" and names & set(read_check(it.source, it.released).names)
-            ]
-            plain = [it for it in later if it.role == "test"]
-            yield Exercise(notebook, cell, named or plain or later[:1])
+    for answer, questions in questions_by_answer(notebook):
+        checks = [it for it in questions if it.role == "check"]
+        yield Exercise(notebook, answer, checks or questions)
 
 
 def declared_answers(source: Source, pool: Pool, seeds: int) -> list[str]:

@@ -5,7 +5,8 @@ import random
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from autograder.authoring.audit import exercises
+from autograder.checks.declarations import Variant, read_check
+from autograder.course.exercises import questions_by_answer
 from autograder.course.files import TIMESTAMP
 from autograder.judge.notebook.texts import defines, statements
 from autograder.judge.notebook.versions import version, worked
@@ -40,15 +41,19 @@ def simulate(source: Source, due: datetime | None) -> Iterator[tuple[str, dict[s
 def answered(source: Source, kind: str, chance: random.Random) -> dict[str, bytes]:
     chosen: dict[int, str] = {}
     for notebook in source.notebooks:
-        found = list(exercises(notebook))
+        found = questions_by_answer(notebook)
         unlucky = chance.sample(range(len(found)), min(len(found), chance.randint(1, 3)))
         stop = chance.randrange(max(1, len(found)))
-        for position, exercise in enumerate(found):
-            cell, checks = exercise.answer, exercise.checks
-            variants = [it for check in checks for it in check.alternatives] * (kind == "different")
-            if kind == "mistaken" and position in unlucky:
+        for position, (cell, questions) in enumerate(found):
+            checks = [read_check(it.source, it.released) for it in questions if it.role == "check"]
+            variants: list[Variant] = []
+            if kind == "different":
+                variants = [it for check in checks for it in check.alternatives]
+            elif kind == "mistaken" and position in unlucky:
                 variants = [it for check in checks for it in check.mistakes]
                 chosen[id(cell)] = cell.released
+            # A check's variants replace one name, so they do not belong in a helper's cell.
+            variants = [it for it in variants if defines(it.code) & defines(cell.worked)]
             if variants:  # the first mistakes that an author thinks of are the common ones
                 weights = [1 / (rank + 1) for rank in range(len(variants))]
                 chosen[id(cell)] = _in_place(cell, chance.choices(variants, weights)[0].code)

@@ -20,6 +20,7 @@ from nbgrader.nbgraderformat import MetadataValidator
 from traitlets.utils.importstring import import_item
 
 from autograder.checks.declarations import HIDDEN_FOLLOW
+from autograder.course.exercises import with_exercises
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.records import Cell, Notebook, digest
@@ -112,7 +113,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             name = f"cell-{digest(position, released.source)[:8]}"
         ids.add(name)
         cells.append(_cell(name, original, released, markers))
-    return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
+    return with_exercises(Notebook(path.stem, tuple(cells), _plain(notebook.metadata)))
 
 
 def _tests(source: str) -> list[str]:

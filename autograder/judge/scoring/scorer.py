@@ -10,12 +10,13 @@ from autograder.checks.notebook import panel_bundle
 from autograder.judge.execution.running import Run
 from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
+from autograder.judge.notebook.answers import answer_text
 from autograder.judge.notebook.outputs import Display, notice, write_notebook
 from autograder.judge.notebook.rebuilding import Placed, Rebuilt
 from autograder.judge.scoring import plain
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference
-from autograder.records import AutoMark, Cell, Note, Status, digest
+from autograder.records import AutoMark, Cell, Note, Status
 
 UNSUPPORTED = (
     "The notebook uses a part of multiprocessing that this host cannot keep private to it. "
@@ -55,7 +56,8 @@ class Scorer:
             unmarked = AutoMark(
                 self.notebook.name, cell.grade_id, 0 if blank else None, cell.points
             )
-            mark = replace(self.marks.get(position, unmarked), answer=self._answer(position, cell))
+            answer = answer_text(self.rebuilt, position, cell)
+            mark = replace(self.marks.get(position, unmarked), answer=answer)
             if self.unsupported and mark.outcomes and mark.score != mark.max_score:
                 mark = replace(mark, score=None)
                 self.faults.append(("needs review", UNSUPPORTED))
@@ -141,23 +143,6 @@ class Scorer:
             safe = [outcome.for_student() for outcome in mark.outcomes]
             name = mark.grade_id.removeprefix("check_")
             self.outputs[position] = [Display(panel_bundle(name, safe, hint=mark.hint))]
-
-    def _answer(self, position: int, cell: Cell) -> str:
-        """The student's text that a mark is about. A manual mark is doubted when it changes."""
-        cells = self.rebuilt.cells
-        if cell.role == "manual":
-            pictures = cells[position].attachments
-            return cells[position].text + f"\n\n<!-- {digest(pictures)[:12]} -->" * bool(pictures)
-        if cell.role == "task":
-            own = [it for it in cells if not (it.origin and texts.as_released(it.origin, it.text))]
-            return "\n\n".join(it.text for it in own)
-        found: list[str] = []
-        for placed in reversed(cells[:position]):
-            if placed.origin and placed.origin.automatic and found:
-                break
-            if placed.cell_type == "code" and (not placed.origin or placed.origin.role == "answer"):
-                found.insert(0, placed.text)
-        return "\n\n".join(found)
 
 
 def _is_blank(placed: Placed, cell: Cell) -> bool:

@@ -1,0 +1,59 @@
+"""The student's text that a mark is about.
+
+A person's mark is tied to a fingerprint of this text. If the text of an unchanged answer changes
+here, every mark that was given to it waits for confirmation.
+"""
+
+from autograder.judge.notebook import texts
+from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.records import Cell, Exercise, digest
+
+
+def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
+    """Return the student's work on the graded cell at this position."""
+    if question.role == "manual":
+        return _written(rebuilt.cells[position])
+    if question.role == "task":
+        return "\n\n".join(it.text for it in rebuilt.cells if not _untouched(it))
+    for exercise in rebuilt.notebook.exercises:
+        if exercise.question == question.grade_id:
+            return _code(rebuilt.cells[:position], exercise)
+    return ""
+
+
+def _written(placed: Placed) -> str:
+    pictures = placed.attachments
+    return f"{placed.text}\n\n<!-- {digest(pictures)[:12]} -->" if pictures else placed.text
+
+
+def _code(above: list[Placed], exercise: Exercise) -> str:
+    """Return the exercise's answer cells, with the student's other code that belongs to them."""
+    sections: list[list[Placed]] = [[]]  # the code between one check or test and the next
+    for placed in above:
+        if placed.origin and placed.origin.automatic:
+            sections.append([])
+        elif placed.cell_type == "code":
+            sections[-1].append(placed)
+
+    def is_answer(placed: Placed) -> bool:
+        return placed.origin is not None and placed.origin.grade_id in exercise.answers
+
+    found = []
+    for section in sections:
+        near = section is sections[-1] or any(map(is_answer, section))
+        for placed in section:
+            added = near and placed.origin is None
+            if is_answer(placed) or added or _own_names(placed).intersection(exercise.names):
+                found.append(placed.text)
+    return "\n\n".join(found)
+
+
+def _own_names(placed: Placed) -> set[str]:
+    """Return the names that the student's version of a cell defines, and the author's does not."""
+    if _untouched(placed):
+        return set()
+    return texts.defines(placed.text) - texts.defines(placed.origin.source if placed.origin else "")
+
+
+def _untouched(placed: Placed) -> bool:
+    return placed.origin is not None and texts.as_released(placed.origin, placed.text)
