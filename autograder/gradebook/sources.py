@@ -16,6 +16,8 @@ def source_key(course: Course, name: str) -> str:
     """Changes whenever the source, or anything that nbgrader adds to it, does."""
     extras = [
         Path(__file__).parents[1] / "course" / "nbgrader" / "prepare.py",
+        Path(__file__).parents[1] / "course" / "exercises.py",
+        Path(__file__).parents[1] / "roles.py",
         course.home / NBGRADER_FILE,
         course.root / "autotests.yml",
         *(
