@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from autograder.judge.execution.running import Workspace
 from autograder.judge.notebook.choosing import Ungradable, choose, is_notebook
 from autograder.judge.notebook.outputs import write_notebook
-from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
+from autograder.judge.notebook.rebuilding import rebuild
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer

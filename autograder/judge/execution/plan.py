@@ -7,7 +7,7 @@ statement. Randomness is fixed, so the rest turns out the same, and honest work 
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Limits
 
 MAX_SKIPS = 3  # statements left out of one cell, before the rest of the cell is

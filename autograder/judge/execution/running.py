@@ -11,7 +11,7 @@ import msgspec
 
 from autograder.judge.execution.plan import Plan, PlannedCell
 from autograder.judge.notebook.outputs import CellReport
-from autograder.judge.notebook.rebuilding import Rebuilt
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.records import Notebook
 from autograder.sandbox.outside.process import ForkServer, Process, Session, fields
 from autograder.sandbox.outside.watchdog import Stopped

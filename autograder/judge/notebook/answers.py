@@ -5,7 +5,7 @@ here, every mark that was given to it waits for confirmation.
 """
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Cell, Exercise, digest
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import UnreadableNotebook, Written, read_cells
-from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
+from autograder.judge.notebook.rebuilding import rebuild
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.records import Note, Notebook, Source, Status, Submission
 
 MAX_NOTEBOOKS = 50

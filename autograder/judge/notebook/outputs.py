@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from autograder.judge.notebook.rebuilding import Rebuilt
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.records import Record
 
 

@@ -4,41 +4,16 @@ import difflib
 import hashlib
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Cell, Note, Notebook
 from autograder.roles import ANSWERS, is_check_text
 
 IMPORT = re.compile(r"(import|from)\s")
-
-
-@dataclass(frozen=True)
-class Placed:
-    cell_type: str
-    text: str
-    origin: Cell | None = None  # None for a cell that the student added
-    attachments: dict[str, Any] = field(default_factory=dict)
-    runs: bool = True
-
-
-@dataclass(frozen=True)
-class Rebuilt:
-    notebook: Notebook
-    cells: list[Placed]
-    notes: list[Note]
-
-    @property
-    def work(self) -> list[str]:
-        """The answers that differ from their stubs."""
-        return [
-            it.text
-            for it in self.cells
-            if it.origin and it.origin.role in ANSWERS and not texts.is_blank(it.origin, it.text)
-        ]
 
 
 def solved(notebook: Notebook) -> Rebuilt:

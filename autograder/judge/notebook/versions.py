@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from autograder.judge.notebook.outputs import write_notebook
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Cell, Notebook, Source
 
 

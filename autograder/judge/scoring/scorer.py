@@ -12,7 +12,7 @@ from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.answers import answer_text
 from autograder.judge.notebook.outputs import Display, notice, write_notebook
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.judge.scoring import plain
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference
