@@ -4,15 +4,18 @@ A person's mark is tied to a fingerprint of this text. If the text of an unchang
 here, every mark that was given to it waits for confirmation.
 """
 
+from dataclasses import replace
+
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.rebuilt import Placed, Rebuilt
+from autograder.judge.notebook.beside import pointer
+from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
 from autograder.records import Cell, Exercise, digest
 
 
 def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     """Return the student's work on the graded cell at this position."""
     if question.role == "manual":
-        return _written(rebuilt.cells[position])
+        return _written(rebuilt.cells[position], question)
     if question.role == "task":
         return "\n\n".join(it.text for it in rebuilt.cells if not _untouched(it))
     for exercise in rebuilt.notebook.exercises:
@@ -21,9 +24,20 @@ def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     return ""
 
 
-def _written(placed: Placed) -> str:
-    pictures = placed.attachments
-    return f"{placed.text}\n\n<!-- {digest(pictures)[:12]} -->" if pictures else placed.text
+def _written(placed: Placed, question: Cell) -> str:
+    parts = [OwnText(placed.text, placed.attachments)]
+    if placed.above or placed.below:
+        own = replace(placed, text=placed.text.removesuffix(pointer(question)))
+        inside = [] if own.is_blank else [OwnText(own.text, own.attachments)]
+        parts = [*placed.above, *inside, *placed.below]
+    return "\n\n".join(map(_with_pictures, parts))
+
+
+def _with_pictures(part: OwnText) -> str:
+    """Return the text with a fingerprint of its pictures, which may all be called image.png."""
+    if not part.attachments:
+        return part.text
+    return f"{part.text}\n\n<!-- {digest(part.attachments)[:12]} -->"
 
 
 def _code(above: list[Placed], exercise: Exercise) -> str:

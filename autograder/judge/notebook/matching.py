@@ -1,6 +1,7 @@
 """Which source cell each submitted cell came from: by id, then by text, then by place."""
 
 import bisect
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from autograder.judge.notebook import texts
@@ -22,6 +23,7 @@ def match(notebook: Notebook, written: list[Written]) -> list[Pairing]:
     matches = [Pairing(cell) for cell in written]
     _by_id(cells, matches)
     _by_text(cells, matches)
+    _free_pasted_copies(cells, matches)
     if _unclaimed(cells, matches):
         matches = _unmerge(cells, matches)
         _by_text(cells, matches)
@@ -58,6 +60,34 @@ def _by_text(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
             it.origin, it.how = next((n for n in places if n > last), places[0]), "text"
             places.remove(it.origin)
         last = last if it.origin is None else it.origin
+
+
+def _free_pasted_copies(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
+    """Treat a copy of a written answer's cell as a new cell, if it answers another question."""
+    answered = {it.origin for it in matches if _has_written_answer(cells, it)}
+    copies = Counter(it.origin for it in matches)
+    at_home: set[int] = set()
+    away: list[Pairing] = []
+    previous = -1
+    for it in matches:
+        if it.origin is None:
+            continue
+        nearby = [n for n in (previous, previous + 1) if 0 <= n < len(cells)]
+        by_blank = any(cells[n].role == "manual" and n not in answered for n in nearby)
+        if it.origin in nearby:
+            at_home.add(it.origin)
+        elif by_blank and copies[it.origin] > 1 and _has_written_answer(cells, it):
+            away.append(it)
+            continue
+        previous = it.origin
+    for it in away:
+        if it.origin in at_home:
+            it.origin = None
+
+
+def _has_written_answer(cells: tuple[Cell, ...], it: Pairing) -> bool:
+    cell = None if it.origin is None else cells[it.origin]
+    return cell is not None and cell.role == "manual" and not texts.is_blank(cell, it.written.text)
 
 
 def _unmerge(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[Pairing]:
@@ -132,6 +162,8 @@ def _by_content(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
 def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     """Between two known cells, loose cells stand for the missing ones of their type."""
     missing = [n for n in _unclaimed(cells, matches) if cells[n].role in (*ANSWERS, "free")]
+    written = {n for n, cell in enumerate(cells) if cell.role == "manual"}
+    blank = written - {it.origin for it in matches if _has_written_answer(cells, it)}
     previous, loose = -1, list[Pairing]()
     for it in [*matches, Pairing(Written("raw", ""), len(cells))]:
         if it.origin is None:
@@ -143,6 +175,8 @@ def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
                 loose.append(it)
         elif it.in_order:
             gap = [n for n in missing if previous < n < it.origin]
+            if previous in blank and len(loose) < len(gap):  # they may answer that question
+                gap = [n for n in gap if cells[n].role == "answer"]
             for kind in ("code", "markdown"):
                 _pair(cells, [n for n in gap if cells[n].cell_type == kind], loose, kind)
             left = [it for it in loose if it.origin is None]

@@ -7,9 +7,10 @@ from collections import defaultdict
 from dataclasses import replace
 
 from autograder.judge.notebook import texts
+from autograder.judge.notebook.beside import pointer, with_parts_beside
 from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
-from autograder.judge.notebook.rebuilt import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
 from autograder.records import Cell, Note, Notebook
 from autograder.roles import ANSWERS, is_check_text
 
@@ -69,14 +70,20 @@ class _Builder:
                 place = previous + 1
                 while place < len(slots) and not claims[place] and not self.source[place].automatic:
                     place += 1
-                added[place].append(Placed(own.cell_type, own.text, None, own.attachments))
+                added[place].append(self.added_cell(own))
         cells = [it for n, slot in enumerate([*slots, []]) for it in (*added[n], *slot)]
-        self.find_stray_answers(cells)
+        self.find_written_answers(cells)
+        self.find_stray_code(cells)
         notes = [
             Note(f"{text}: {', '.join(dict.fromkeys(names))}.", self.notebook.name, attention)
             for (text, attention), names in self.repairs.items()
         ]
         return Rebuilt(self.notebook, cells, notes)
+
+    def added_cell(self, own: Written) -> Placed:
+        known = not own.grade_id or any(own.grade_id == it.grade_id for it in self.source)
+        text = OwnText(own.text, own.attachments)
+        return Placed(own.cell_type, own.text, None, own.attachments, withdrawn=not known, own=text)
 
     def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
         """What stands in a source cell's place, given the submitted cells that came from it."""
@@ -85,7 +92,7 @@ class _Builder:
         if not claims:
             if matters:
                 self.note("Missing, so restored as released", cell, cell.role in ANSWERS)
-            return [released]
+            return [replace(released, restored=True)]
         own = self.join(cell, claims)
         kept = [it for it in claims if it.origin is not None]
         if any(it.how == "merge" for it in kept) and matters:
@@ -100,18 +107,20 @@ class _Builder:
             own = replace(own, cell_type=cell.cell_type)
         if untouched and not (own.attachments.keys() - cell.attachments.keys()):
             return [released]
+        typed = _typed_into(cell, own)
         if cell.role in (*ANSWERS, "free"):
-            return [Placed(own.cell_type, own.text, cell, {**cell.attachments, **own.attachments})]
+            pictures = {**cell.attachments, **own.attachments}
+            return [Placed(own.cell_type, own.text, cell, pictures, own=typed)]
         if _earlier_release(cell, own):
             return [released]
-        extra = _added_lines(cell, own.text) if cell.role == "locked" else ""
-        if extra and cell.cell_type == "code":
+        extra = _added_lines(cell, own.text)
+        if extra and cell.cell_type == "code" and cell.role == "locked":
             self.note("Lines were added to a locked cell, and run after it", cell, attention=True)
-            return [released, Placed("code", extra)]
-        # Text typed into a question may be the answer to it.
-        typed = cell.cell_type == "markdown" and _added_lines(cell, own.text)
+            return [released, Placed("code", extra, own=OwnText(extra))]
         self.note("A locked cell was edited, and has been restored", cell, attention=True)
-        return [released, *([Placed("markdown", typed)] if typed else [])]
+        if extra and cell.cell_type == "markdown":  # it may be the answer to this question
+            return [released, Placed("markdown", extra, own=typed)]
+        return [replace(released, own=typed)]
 
     def join(self, cell: Cell, claims: list[Pairing]) -> Written:
         """One cell from the copies and pieces that carry its id. Some become cells of their own."""
@@ -144,17 +153,29 @@ class _Builder:
         text = glue.join(it.written.text for it in pieces)
         return replace(pieces[0].written, text=text, attachments=pictures)
 
-    def find_stray_answers(self, cells: list[Placed]) -> None:
-        """An answer cell left blank, with the answer written somewhere else."""
+    def find_written_answers(self, cells: list[Placed]) -> None:
+        """Give each written answer the parts that the student put beside its cell."""
         for n, it in enumerate(cells):
             cell = it.origin
-            if not cell or cell.role not in ANSWERS or not texts.is_blank(cell, it.text):
+            if not cell or cell.role != "manual":
                 continue
-            if cell.role == "manual":
-                beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
-                if any(map(_may_be_written_answer, beside)):
-                    cells[n] = replace(it, text=f"{it.text}\n\n{_see_beside(cell)}")
-                    self.note("Left blank, but the cell beside it may be the answer", cell, True)
+            answer = with_parts_beside(cells, n, cell)
+            beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
+            needs_pointer = texts.is_blank(cell, it.text) and any(
+                map(_may_be_written_answer, beside)
+            )
+            has_parts = bool(answer.above or answer.below)
+            if needs_pointer or (has_parts and it.is_blank):
+                self.note("Left blank, but the cell beside it may be the answer", cell, True)
+            elif has_parts:
+                self.note("The cell beside it is shown as part of the answer", cell)
+            cells[n] = replace(answer, text=it.text + pointer(cell)) if needs_pointer else answer
+
+    def find_stray_code(self, cells: list[Placed]) -> None:
+        """Handle each answer cell that is blank because its code was written somewhere else."""
+        for n, it in enumerate(cells):
+            cell = it.origin
+            if not cell or cell.role != "answer" or not texts.is_blank(cell, it.text):
                 continue
             names = texts.asks_for(cell)
             found = [
@@ -189,18 +210,28 @@ def _may_be_written_answer(cell: Placed) -> bool:
     )
 
 
+def _typed_into(cell: Cell, own: Written) -> OwnText | None:
+    """Return the lines and pictures that a student added to the author's text, or changed."""
+    if cell.cell_type == "code" or cell.role in ANSWERS:
+        return None
+    given = {row.strip() for text in (cell.released, *cell.earlier) for row in text.split("\n")}
+    text = "\n".join(
+        row for row in own.text.split("\n") if row.strip() and row.strip() not in given
+    )
+    pictures = {name: it for name, it in own.attachments.items() if name not in cell.attachments}
+    return OwnText(text, pictures) if text or pictures else None
+
+
 def _is_test(cell: Placed) -> bool:
     return cell.origin is not None and cell.origin.automatic
 
 
-def _see_beside(cell: Cell) -> str:
-    return ("# " if cell.cell_type == "code" else "") + "(See the cell beside this one.)"
-
-
 def _earlier_release(cell: Cell, own: Written) -> bool:
     """Whether nbgrader's checksum shows that the cell is as some release had it."""
-    graded = cell.automatic
-    parts = [own.text, cell.cell_type, graded, False, True, cell.grade_id, *[cell.points] * graded]
+    graded, solution, locked = cell.automatic, False, True
+    parts = [own.text, cell.cell_type, graded, solution, locked, cell.grade_id]
+    if graded:
+        parts.append(cell.points)
     text = "".join(map(str, parts)).encode()
     return own.checksum == hashlib.md5(text, usedforsecurity=False).hexdigest()
 

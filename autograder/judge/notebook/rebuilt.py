@@ -9,12 +9,33 @@ from autograder.roles import ANSWERS
 
 
 @dataclass(frozen=True)
+class OwnText:
+    """What a student wrote in an added cell, or typed into the author's text."""
+
+    text: str
+    attachments: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Placed:
     cell_type: str
     text: str
     origin: Cell | None = None  # None for a cell that the student added
     attachments: dict[str, Any] = field(default_factory=dict)
     runs: bool = True
+    restored: bool = False  # the student's notebook did not have it
+    withdrawn: bool = False  # it has the id of a question that the source does not have
+    own: OwnText | None = None  # never set for an answer cell
+    # A written answer may go on outside its cell.
+    above: tuple[OwnText, ...] = ()
+    below: tuple[OwnText, ...] = ()
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether the cell itself holds no work of the student's."""
+        if self.origin is None or self.attachments != self.origin.attachments:
+            return False
+        return texts.is_blank(self.origin, self.text)
 
 
 @dataclass(frozen=True)
@@ -27,7 +48,8 @@ class Rebuilt:
     def work(self) -> list[str]:
         """The answers that differ from their stubs."""
         return [
-            it.text
+            "\n".join([it.text, *(part.text for part in (*it.above, *it.below))])
             for it in self.cells
-            if it.origin and it.origin.role in ANSWERS and not texts.is_blank(it.origin, it.text)
+            if it.origin and it.origin.role in ANSWERS
+            if it.above or it.below or not texts.is_blank(it.origin, it.text)
         ]

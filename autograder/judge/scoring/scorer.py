@@ -12,11 +12,11 @@ from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.answers import answer_text
 from autograder.judge.notebook.outputs import Display, notice, write_notebook
-from autograder.judge.notebook.rebuilt import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.scoring import plain
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference
-from autograder.records import AutoMark, Cell, Note, Status
+from autograder.records import AutoMark, Note, Status
 
 UNSUPPORTED = (
     "The notebook uses a part of multiprocessing that this host cannot keep private to it. "
@@ -52,7 +52,8 @@ class Scorer:
         self._mark_tests()
         self._mark_checks()
         for position, cell in self.graded.items():
-            blank = cell.role == "manual" and _is_blank(self.rebuilt.cells[position], cell)
+            placed = self.rebuilt.cells[position]
+            blank = cell.role == "manual" and placed.is_blank and not (placed.above or placed.below)
             unmarked = AutoMark(
                 self.notebook.name, cell.grade_id, 0 if blank else None, cell.points
             )
@@ -143,7 +144,3 @@ class Scorer:
             safe = [outcome.for_student() for outcome in mark.outcomes]
             name = mark.grade_id.removeprefix("check_")
             self.outputs[position] = [Display(panel_bundle(name, safe, hint=mark.hint))]
-
-
-def _is_blank(placed: Placed, cell: Cell) -> bool:
-    return texts.is_blank(cell, placed.text) and placed.attachments == cell.attachments
