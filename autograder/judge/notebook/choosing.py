@@ -1,12 +1,15 @@
 """Which of the submitted files holds the work for each notebook of the assignment."""
 
+import contextlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import UnreadableNotebook, Written, read_cells
 from autograder.judge.notebook.rebuilding import rebuild
 from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.notebook.releases import grade_ids
 from autograder.records import Note, Notebook, Source, Status, Submission
 
 MAX_NOTEBOOKS = 50
@@ -32,10 +35,27 @@ def is_notebook(name: str, content: bytes) -> bool:
     return name.lower().endswith(".ipynb") or bool(NOTEBOOK_START.match(content))
 
 
+def resemblance(source: Source, files: Mapping[str, bytes]) -> float | None:
+    """Return how like the assignment the most alike notebook is, or None if none can be read.
+
+    The value is 0 for another assignment's notebook, and at most 1.
+    """
+    found: list[float] = []
+    for name in (_notebooks(files) or sorted(files))[:MAX_NOTEBOOKS]:
+        with contextlib.suppress(UnreadableNotebook):
+            cells = read_cells(files[name])
+            found += [_likeness(notebook, cells) for notebook in source.notebooks]
+    return max(found, default=None)
+
+
+def _notebooks(files: Mapping[str, bytes]) -> list[str]:
+    names = [name for name, content in files.items() if is_notebook(name, content)]
+    return sorted(names, key=lambda name: (len(name), name))
+
+
 def choose(source: Source, submission: Submission, others: list[str]) -> list[Rebuilt]:
     """A rebuilt notebook for each of the source's. `others` are the student's other files."""
-    names = [name for name, content in submission.files.items() if is_notebook(name, content)]
-    names.sort(key=lambda name: (len(name), name))
+    names = _notebooks(submission.files)
     candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in source.notebooks}
     broken, foreign = [], []
     # With no notebook, the other files are read, so that we can say what they are.
@@ -107,13 +127,14 @@ def _likeness(notebook: Notebook, cells: list[Written]) -> float:
                 found, total = found + len(best & sent), total + len(best)
         return found / total if total else otherwise
 
-    ours = {cell.grade_id for cell in notebook.cells if cell.graded or cell.role == "answer"}
+    questions = [cell for cell in notebook.cells if cell.graded or cell.role == "answer"]
+    ours = set().union(*map(grade_ids, questions))
     theirs = {cell.grade_id for cell in cells} - {""}
     prose = share(("free", "locked"), bool(ours & theirs))
     exercises = share(("answer", "manual", "task", "test", "check"), prose)
     if exercises >= 0.5:
         return exercises
-    if len(theirs - {cell.grade_id for cell in notebook.cells}) > len(theirs & ours):
+    if len(theirs.difference(*map(grade_ids, notebook.cells))) > len(theirs & ours):
         return 0
     defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
     asked = set().union(*map(texts.asks_for, notebook.cells))

@@ -11,6 +11,7 @@ from autograder.judge.notebook.beside import pointer, with_parts_beside
 from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
 from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
+from autograder.judge.notebook.releases import grade_ids, with_current_ids
 from autograder.records import Cell, Note, Notebook
 from autograder.roles import ANSWERS, is_check_text
 
@@ -27,7 +28,12 @@ def solved(notebook: Notebook) -> Rebuilt:
 
 
 def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
-    return _Builder(notebook, match(notebook, _rejoin(written))).build()
+    renamed = with_current_ids(notebook.cells, _rejoin(written))
+    builder = _Builder(notebook, match(notebook, renamed.cells))
+    for cell in renamed.uncertain:
+        if cell.role in ANSWERS:
+            builder.note("Was renamed, and may hold the answer to another question", cell, True)
+    return builder.build()
 
 
 def _rejoin(written: list[Written]) -> list[Written]:
@@ -95,9 +101,10 @@ class _Builder:
             return [replace(released, restored=True)]
         own = self.join(cell, claims)
         kept = [it for it in claims if it.origin is not None]
+        ids = grade_ids(cell)
         if any(it.how == "merge" for it in kept) and matters:
             self.note("Separated from the cell that it was merged with", cell)
-        elif cell.grade_id and matters and all(it.written.grade_id != cell.grade_id for it in kept):
+        elif cell.grade_id and matters and all(it.written.grade_id not in ids for it in kept):
             self.note("Had lost its id, and was recognised by its text or place", cell)
         if matters and not any(it.in_order for it in kept):
             self.note("Moved back to its place", cell, cell.cell_type == "code")
@@ -229,11 +236,12 @@ def _is_test(cell: Placed) -> bool:
 def _earlier_release(cell: Cell, own: Written) -> bool:
     """Whether nbgrader's checksum shows that the cell is as some release had it."""
     graded, solution, locked = cell.automatic, False, True
-    parts = [own.text, cell.cell_type, graded, solution, locked, cell.grade_id]
-    if graded:
-        parts.append(cell.points)
-    text = "".join(map(str, parts)).encode()
-    return own.checksum == hashlib.md5(text, usedforsecurity=False).hexdigest()
+    points = cell.points if graded else ""
+    summed = (
+        f"{own.text}{cell.cell_type}{graded}{solution}{locked}{grade_id}{points}".encode()
+        for grade_id in grade_ids(cell)
+    )
+    return any(own.checksum == hashlib.md5(it, usedforsecurity=False).hexdigest() for it in summed)
 
 
 def _added_lines(cell: Cell, text: str) -> str:
