@@ -15,7 +15,7 @@ from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.gradebook.sources import for_judge, read_source
 from autograder.judge.notebook.versions import version, worked
-from autograder.judge.workers.pool import Job, Pool
+from autograder.judge.workers.pool import Pool
 from autograder.records import (
     Assignment,
     AutoMark,
@@ -31,77 +31,90 @@ from autograder.sandbox.outside.host import obstacle
 SEEDS = 20
 
 
+@dataclass(frozen=True)
+class AuditedAnswer:
+    """What the audit found out about the tests that judge one answer cell."""
+
+    grade_id: str
+    has_check: bool  # False if only plain tests judge it
+    mistakes: int
+    alternatives: int
+    mutants: int
+    equivalent: int
+    survivors: tuple[Mutant, ...]
+
+
+@dataclass(frozen=True)
+class Audit:
+    assignment: str
+    seeds: int
+    answers: tuple[AuditedAnswer, ...]
+    problems: tuple[str, ...]
+
+    @property
+    def sound(self) -> bool:
+        return not self.problems and not any(it.survivors for it in self.answers)
+
+
 @dataclass
-class Exercise:
-    """An answer cell, with what the audit found out about the tests that judge it."""
+class _Target:
+    """An answer cell whose mutants are tried, and how they have fared so far."""
 
     notebook: Notebook
     answer: Cell
-    tests: list[Cell]
+    checks: dict[str, Check]  # by grade id
     tried: int = 0
-    equivalent: int = 0
-    survivors: list[Mutant] = field(default_factory=list)
+    alive: list[Mutant] = field(default_factory=list)
 
     @property
-    def checks(self) -> list[Check]:
-        return [read_check(it.source, it.released) for it in self.tests if it.role == "check"]
+    def equivalents(self) -> set[str]:
+        return {name for check in self.checks.values() for name in check.equivalents}
+
+    def record(self) -> AuditedAnswer:
+        survivors = tuple(it for it in self.alive if it.name not in self.equivalents)
+        return AuditedAnswer(
+            self.answer.grade_id,
+            has_check=bool(self.checks),
+            mistakes=sum(len(it.mistakes) for it in self.checks.values()),
+            alternatives=sum(len(it.alternatives) for it in self.checks.values()),
+            mutants=self.tried,
+            equivalent=len(self.alive) - len(survivors),
+            survivors=survivors,
+        )
 
 
-def audit(course: Course, name: str, seeds: int = SEEDS) -> tuple[list[str], bool]:
-    """The report's lines, and whether all is well."""
+def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
     assignment = for_judge(course, read_source(course, name), confined=not obstacle())
     source = assignment.source
     try:
-        found = [exercise for notebook in source.notebooks for exercise in exercises(notebook)]
+        targets = [target for notebook in source.notebooks for target in _targets(notebook)]
         with Pool(assignment) as pool:
-            problems = declared_answers(source, pool, seeds)
-            if not any("reference solution" in it or "cannot be read" in it for it in problems):
-                problems += _mutate_checked([it for it in found if it.checks], pool)
+            problems, broken = _try_declared(source, pool, seeds)
+            if not broken:
+                problems += _mutate_checked([it for it in targets if it.checks], pool)
     except SyntaxError as error:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
-    problems += _mutate_plain(assignment, [it for it in found if not it.checks])
-
-    width = max((len(it.answer.grade_id) for it in found), default=8)
-    lines = [
-        f"{name}, on {seeds} seeds",
-        f"  {'exercise':{width}}  mistakes  alternatives  mutants  equivalent  survive",
-    ]
-    for it in found:
-        counts = [
-            sum(len(getattr(check, kind)) for check in it.checks)
-            for kind in ("mistakes", "alternatives")
-        ]
-        lines.append(
-            f"  {it.answer.grade_id:{width}}  {counts[0]:8}  {counts[1]:12}  {it.tried:7}  "
-            f"{it.equivalent:10}  {len(it.survivors):7}"
-        )
-    for it in found:
-        for mutant in it.survivors:
-            lines += [
-                f"\nA mutant of {it.answer.grade_id} earns full marks:",
-                f"  - {mutant.before}",
-            ]
-            lines += [f"  + {mutant.after}"] * bool(mutant.after)
-            lines += [f'  Add a test, or: equivalent({mutant.name!r}, "why")'] * bool(it.checks)
-    lines += [f"\n{problem}" for problem in problems]
-    sound = not problems and not any(it.survivors for it in found)
-    if sound:
-        lines.append(
-            "Each mistake loses points and gets its hint; each alternative earns full marks."
-        )
-    return lines, sound
+    problems += _mutate_plain(assignment, [it for it in targets if not it.checks])
+    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems))
 
 
-def exercises(notebook: Notebook) -> Iterator[Exercise]:
+def _targets(notebook: Notebook) -> Iterator[_Target]:
     for answer, questions in questions_by_answer(notebook):
-        checks = [it for it in questions if it.role == "check"]
-        yield Exercise(notebook, answer, checks or questions)
+        cells = [it for it in questions if it.role == "check"]
+        checks = {it.grade_id: read_check(it.source, it.released) for it in cells}
+        yield _Target(notebook, answer, checks)
 
 
 def declared_answers(source: Source, pool: Pool, seeds: int) -> list[str]:
-    """What is wrong with the verdicts on the reference, the mistakes and the alternatives."""
-    jobs: list[tuple[tuple[OtherAnswer, Variant, bool], Job]] = []
-    problems: dict[str, list[int]] = defaultdict(list)
+    """Return how the checks misjudge the reference, the mistakes and the alternatives."""
+    problems, _ = _try_declared(source, pool, seeds)
+    return problems
+
+
+def _try_declared(source: Source, pool: Pool, seeds: int) -> tuple[list[str], bool]:
+    """Return the problems, and whether any check could not be run at all."""
+    tries: list[tuple[OtherAnswer, Variant, bool]] = []  # each says whether the answer is wrong
+    problems: dict[str, list[int]] = defaultdict(list)  # with the seeds that show them
     every = tuple(range(seeds))
     for notebook in source.notebooks:
         for cell in (it for it in notebook.cells if it.role == "check"):
@@ -111,71 +124,70 @@ def declared_answers(source: Source, pool: Pool, seeds: int) -> list[str]:
                     problems[f"{cell.grade_id}: {count} mistakes share the hint {hint!r}"] = []
             attempt = partial(OtherAnswer, notebook.name, cell.grade_id)
             for it in check.alternatives or [Variant("", "", "")]:
-                jobs.append(((job := attempt(it.code, every), it, False), job))
+                tries.append((attempt(it.code, every), it, False))
             for it in check.mistakes:  # only seed 0 grades students, so it alone gives hints
-                for job in (attempt(it.code), attempt(it.code, every[1:], quick=True)):
-                    jobs += [((job, it, True), job)] * bool(job.seeds)
-    for (job, variant, wrong), graded in pool.run(jobs):
-        if graded.result.reason:
+                tries.append((attempt(it.code), it, True))
+                if seeds > 1:
+                    tries.append((attempt(it.code, every[1:], quick=True), it, True))
+    broken = False
+    for (job, variant, wrong), graded in pool.run((it, it[0]) for it in tries):
+        if graded.result.status != "graded":
+            broken = True
             problems[graded.result.reason] = []
         for seed, mark in zip(job.seeds, graded.result.marks, strict=False):
             if problem := _misjudged(mark, variant, wrong, diagnosed=not job.quick):
                 problems[f"{job.grade_id}: {problem}"].append(seed)
-    return [
-        text + f" (seeds {', '.join(map(str, sorted(failing)))})" * (0 < len(failing) < seeds)
-        for text, failing in sorted(problems.items())
-    ]
+    described = []
+    for text, failing in sorted(problems.items()):
+        if 0 < len(failing) < seeds:
+            text += f" (seeds {', '.join(map(str, sorted(failing)))})"
+        described.append(text)
+    return described, broken
 
 
 def _misjudged(mark: AutoMark, variant: Variant, wrong: bool, diagnosed: bool) -> str:
     failed = [it for it in mark.outcomes if not it.passed]
     if not wrong:
-        what = f"fails {failed[0].label!r}: {failed[0].reason}" if failed else ""
-        return what and f"the alternative {variant.name} {what}"
+        if not failed:
+            return ""
+        return f"the alternative {variant.name} fails {failed[0].label!r}: {failed[0].reason}"
     if not any(it.points for it in failed):
         return f"the mistake {variant.name} earns full marks"
-    if any(it.error == "NameError" for it in failed) and "name" not in variant.text.lower():
-        return f"the mistake {variant.name} does not run: {failed[0].reason}"
+    if any(it.error == "NameError" for it in failed) and not variant.name_error:
+        advice = "If that is the mistake, declare it with name_error=True."
+        return f"the mistake {variant.name} does not run: {failed[0].reason}. {advice}"
     if diagnosed and mark.hint != variant.text:
         got = f"the hint of {mark.mistake}" if mark.hint else "no hint"
         return f"the mistake {variant.name} gets {got}. Add a test that tells them apart."
     return ""
 
 
-def _mutate_checked(found: list[Exercise], pool: Pool) -> list[str]:
-    changed = [mutants(exercise.answer) for exercise in found]
+def _mutate_checked(targets: list[_Target], pool: Pool) -> list[str]:
+    changed = [mutants(target.answer) for target in targets]
     jobs = [
-        ((n, mutant), OtherAnswer(exercise.notebook.name, test.grade_id, mutant.code, quick=True))
-        for n, exercise in enumerate(found)
-        for test in exercise.tests
+        ((n, mutant), OtherAnswer(target.notebook.name, grade_id, mutant.code, quick=True))
+        for n, target in enumerate(targets)
+        for grade_id in target.checks
         for mutant in changed[n]
     ]
     results = [(tag, graded.result) for tag, graded in pool.run(jobs)]
     killed = {tag for tag, result in results if _loses_points(result)}
     problems = sorted({result.reason for _, result in results} - {""})
-    for n, exercise in enumerate(found):
-        recorded = {name for check in exercise.checks for name in check.equivalents}
-        alive = [mutant for mutant in changed[n] if (n, mutant) not in killed]
-        exercise.tried = len(changed[n])
-        exercise.survivors = [mutant for mutant in alive if mutant.name not in recorded]
-        exercise.equivalent = len(alive) - len(exercise.survivors)
-    living = {
-        mutant.name
-        for n, some in enumerate(changed)
-        for mutant in some
-        if (n, mutant) not in killed
-    }
-    for exercise in found:
-        for name in {name for check in exercise.checks for name in check.equivalents} - living:
+    for n, target in enumerate(targets):
+        target.tried = len(changed[n])
+        target.alive = [mutant for mutant in changed[n] if (n, mutant) not in killed]
+    living = {mutant.name for target in targets for mutant in target.alive}
+    for target in targets:
+        for name in sorted(target.equivalents - living):
             problems.append(
-                f"{exercise.answer.grade_id}: no such mutant survives. Remove equivalent({name!r})."
+                f"{target.answer.grade_id}: no such mutant survives. Remove equivalent({name!r})."
             )
     return problems
 
 
-def _mutate_plain(assignment: Assignment, found: list[Exercise]) -> list[str]:
+def _mutate_plain(assignment: Assignment, targets: list[_Target]) -> list[str]:
     """Plain tests share the notebook's namespace, so each mutant is a whole submission."""
-    if not found:
+    if not targets:
         return []
     source = assignment.source
     with Pool(assignment, 1) as pool:
@@ -186,22 +198,24 @@ def _mutate_plain(assignment: Assignment, found: list[Exercise]) -> list[str]:
     if result.status != "graded" or _loses_points(result):
         return [f"The solution does not earn full marks, so no mutant was tried. {result.reason}"]
 
-    def jobs() -> Iterator[tuple[tuple[Exercise, Mutant], Job]]:
-        for it in found:
-            for mutant in mutants(it.answer):
-                texts = {id(it.answer): mutant.code}
-                files = version(source, lambda cell, own=texts: own.get(id(cell)) or worked(cell))  # type: ignore[misc]
-                yield (it, mutant), Submission(files)
-
+    jobs = (
+        ((target, mutant), Submission(version(source, partial(_mutated, target.answer, mutant))))
+        for target in targets
+        for mutant in mutants(target.answer)
+    )
     limits = replace(
         assignment.limits, cell_seconds=min(seconds, assignment.limits.cell_seconds), figures=1
     )
     with Pool(replace(assignment, limits=limits)) as pool:
-        for (exercise, mutant), graded in pool.run(jobs()):
-            exercise.tried += 1
+        for (target, mutant), graded in pool.run(jobs):
+            target.tried += 1
             if graded.result.status == "graded" and not _loses_points(graded.result):
-                exercise.survivors.append(mutant)
+                target.alive.append(mutant)
     return []
+
+
+def _mutated(answer: Cell, mutant: Mutant, cell: Cell) -> str:
+    return mutant.code if cell is answer else worked(cell)
 
 
 def _loses_points(result: Result) -> bool:

@@ -15,6 +15,7 @@ class Variant:
     name: str
     text: str  # its hint or label
     code: str  # defines the exercise's name, as a student's cell would
+    name_error: bool = False  # the mistake is to use a name that is not defined
 
 
 @dataclass(frozen=True)
@@ -81,17 +82,20 @@ def _texts(call: ast.Call, count: int | None) -> list[str]:
 
 def _variant(node: ast.stmt, call: ast.Call, target: str) -> Variant:
     [text] = _texts(call, 1)
+    options = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+    name_error = options.pop("name_error", "") == "True"
     if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         renamed = copy.deepcopy(node)
         renamed.name = target
         renamed.decorator_list = [
             copy.deepcopy(other) for other in node.decorator_list if other is not call
         ]
-        return Variant(node.name, text, ast.unparse(renamed))
-    if [keyword.arg for keyword in call.keywords] != ["value"]:
+        return Variant(node.name, text, ast.unparse(renamed), name_error)
+    if list(options) != ["value"]:
         raise _problem(call, f"put {ast.unparse(call.func)}(...) on a function, or give it value=")
-    value = ast.unparse(call.keywords[0].value)
-    return Variant(value if len(value) < 40 else f"line {node.lineno}", text, f"{target} = {value}")
+    value = options["value"]
+    name = value if len(value) < 40 else f"line {node.lineno}"
+    return Variant(name, text, f"{target} = {value}", name_error)
 
 
 def _visible(tree: ast.Module, released: ast.Module) -> frozenset[str]:

@@ -32,14 +32,15 @@ def fetch(
     course: CourseOption = None,
 ) -> None:
     """Students: get an assignment, and any feedback on it."""
+    from autograder.cli.show import student as show
     from autograder.student import exchange as student
 
     exchange = exchange or _exchange_of(course)
     home = student.open_folder(Path(), exchange, course_id, None)
-    for line in student.fetch(home, assignment):
+    for line in show.fetched(student.fetch(home, assignment)):
         say(line)
-    for line in student.remember_exchange(home) if exchange else []:
-        say(line)
+    if exchange and (path := student.remember_exchange(home)):
+        say(show.remembered(path))
 
 
 @app.command()
@@ -50,13 +51,22 @@ def check(
     ] = 30,
 ) -> None:
     """Students: run a notebook afresh, with its visible tests."""
+    from autograder.cli.show import student as show
     from autograder.student import check as command
 
     paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
     if not paths:
         raise UserError(f"{notebook.resolve()} has no notebook. Give the notebook's path.")
-    verdicts = [command.check(path, timeout, say) for path in paths]
-    raise typer.Exit(0 if all(verdicts) else 1)
+
+    def progress(run: command.CellRun) -> None:
+        for line in show.cell_run(run):
+            say(line)
+
+    results = []
+    for path in paths:
+        results.append(command.check(path, timeout, progress))
+        say("\n".join(show.checked(results[-1])))
+    raise typer.Exit(0 if all(it.all_well for it in results) else 1)
 
 
 @app.command()
@@ -72,11 +82,12 @@ def submit(
     course: CourseOption = None,
 ) -> None:
     """Students: hand in an assignment, and get a receipt."""
+    from autograder.cli.show import student as show
     from autograder.student import exchange as command
 
     here = Path.cwd()
     path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()
     path = path.parent if path.is_file() else path
     home = command.open_folder(path.parent, exchange or _exchange_of(course), course_id, student)
-    for line in command.submit(home, path.name, lambda text: say(f"Warning: {text}")):
+    for line in show.receipt(command.submit(home, path.name)):
         say(line)

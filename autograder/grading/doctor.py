@@ -10,14 +10,14 @@ from pathlib import Path
 from autograder.errors import UserError
 from autograder.judge.notebook.versions import blank, version
 from autograder.judge.workers.pool import Pool
-from autograder.records import Assignment, Cell, Limits, Notebook, Source, Submission
+from autograder.records import Assignment, Cell, Limits, Notebook, Record, Source, Submission
 from autograder.sandbox.outside.host import abi_cap, require_confinement
 
 REFUSED = "try:\n    {}\nexcept OSError:\n    pass\nelse:\n    raise AssertionError"
 LIMITS = Limits(cell_seconds=1, memory_mb=200, disk_mb=5, processes=5)
-# Each is bounded, in case its limit does not hold.
+# The code that passes each limit, and what must stop it. Each is bounded, in case nothing does.
 RUNAWAYS = {
-    "Time is limited": ("import time; time.sleep(5)", "seconds"),
+    "Time is limited": ("import time; time.sleep(5)", "time"),
     "Memory is limited": ("bytearray(400 * 2**20)", "memory"),
     "Disk space is limited": ("open('big', 'wb').write(bytes(10 * 2**20))", "disk"),
     "Processes are limited": (
@@ -28,13 +28,24 @@ RUNAWAYS = {
 SEMAPHORES = "Multiprocessing has private semaphores"
 
 
-def doctor() -> Iterator[tuple[str, bool]]:
-    """Each protection, and whether it held."""
+class Protection(Record, frozen=True):
+    claim: str
+    held: bool
+    required: bool = True  # otherwise grading is safe without it
+
+    @property
+    def failed(self) -> bool:
+        return self.required and not self.held
+
+
+def doctor() -> Iterator[Protection]:
+    """Yield each protection as soon as it has been tried."""
     require_confinement()
     from py_landlock.landlock_sys import get_abi_version
 
     who = "root" if os.geteuid() == 0 else "an ordinary user"
-    yield f"Landlock ABI {min(get_abi_version(), abi_cap())} and seccomp load, for {who}", True
+    abi = min(get_abi_version(), abi_cap())
+    yield Protection(f"Landlock ABI {abi} and seccomp load, for {who}", held=True)
     with tempfile.TemporaryDirectory() as folder, socket.create_server(("127.0.0.1", 0)) as server:
         secret = Path(folder, "secret")
         secret.write_text("secret")
@@ -54,21 +65,15 @@ def doctor() -> Iterator[tuple[str, bool]]:
         code[SEMAPHORES] = "import multiprocessing; multiprocessing.Lock();"
         code |= {label: runaway for label, (runaway, _) in RUNAWAYS.items()}
         opening = f"import os, socket; os.chmod({path}, 0o777); os.utime({path}, (1, 1))"
-        hints = _try(opening, code)
-        for label in code:
-            yield (
-                label,
-                RUNAWAYS[label][1] in hints[label] if label in RUNAWAYS else not hints[label],
-            )
-        after = secret.stat()
-        yield (
-            "Modes and times of outside files cannot be changed",
-            after.st_ctime_ns == before.st_ctime_ns,
-        )
+        for label, faults in _try(opening, code).items():
+            held = RUNAWAYS[label][1] in faults if label in RUNAWAYS else not faults
+            yield Protection(label, held, required=label != SEMAPHORES)
+        unchanged = secret.stat().st_ctime_ns == before.st_ctime_ns
+        yield Protection("Modes and times of outside files cannot be changed", unchanged)
 
 
-def _try(opening: str, code: dict[str, str]) -> dict[str, str]:
-    """What went wrong in each piece of code, by label."""
+def _try(opening: str, code: dict[str, str]) -> dict[str, set[str]]:
+    """Return, by label, the limits that stopped each piece of code and any error or message."""
     cells = [Cell("code", "answer", "", "", "opening", "opening")]
     cells += [
         Cell("code", "answer", "", text, f"c{n}", f"c{n}") for n, text in enumerate(code.values())
@@ -79,7 +84,10 @@ def _try(opening: str, code: dict[str, str]) -> dict[str, str]:
     if graded.result.status != "graded":
         raise UserError(f"A trial submission could not be graded: {graded.result.reason}")
     ran = json.loads(graded.notebooks["doctor"])["cells"][1:]
-    return {
-        label: "".join(it.get("ename", "") + it.get("text", "") for it in cell["outputs"])
-        for label, cell in zip(code, ran, strict=True)
-    }
+    faults = {}
+    for label, cell in zip(code, ran, strict=True):
+        causes = {note.cause for note in graded.result.notes if note.grade_id == cell["id"]}
+        faults[label] = causes | (
+            {it["output_type"] for it in cell["outputs"]} & {"error", "stream"}
+        )
+    return faults

@@ -2,13 +2,13 @@
 
 import itertools
 import logging
-import re
 import shutil
 import tempfile
 import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from autograder.course.files import walk
 from autograder.errors import UserError
@@ -17,6 +17,35 @@ from autograder.roles import AUTOMATIC, is_check_text, role_of
 
 MAX_COPY_MB = 1024
 _SKIPPED = (".*", "__pycache__", "feedback", "venv")
+
+Ending = Literal["finished", "raised", "timed out", "crashed"]
+
+
+@dataclass(frozen=True)
+class CellRun:
+    """How one code cell went."""
+
+    name: str
+    is_check: bool
+    ending: Ending
+    panel: str = ""  # what a `%%check` cell showed
+    error: str = ""  # the type of the exception that it raised
+    message: str = ""
+    seconds: int = 0  # the limit that it reached
+
+
+@dataclass(frozen=True)
+class Checked:
+    """How a whole notebook went."""
+
+    path: Path
+    checks: int
+    passed: int
+    errors: int  # other cells that failed
+
+    @property
+    def all_well(self) -> bool:
+        return self.passed == self.checks and not self.errors
 
 
 def read_notebook(path: Path) -> Any:
@@ -34,29 +63,23 @@ def label(cell: Any) -> str:
     return str(cell.metadata.get("nbgrader", {}).get("grade_id", ""))
 
 
-def check(path: Path, seconds: int, say: Callable[[str], None]) -> bool:
-    """Say how each check goes. True if all pass, and no other cell fails."""
+def check(path: Path, seconds: int, progress: Callable[[CellRun], None]) -> Checked:
+    """Run the notebook, and pass each code cell's result to `progress` as soon as it is known."""
     from jupyter_client.kernelspec import KernelSpecManager
     from nbclient import NotebookClient
     from nbclient.exceptions import CellTimeoutError, DeadKernelError
 
     notebook = read_notebook(path)
-    checks = [i for i, cell in enumerate(notebook.cells) if _is_check(cell)]
-    passed: set[int] = set()
-    errors: list[int] = []
-    running = [0]
+    runs: list[CellRun] = []
+    running = 0
 
     def started(cell: Any, cell_index: int) -> None:
-        running[0] = cell_index
+        nonlocal running
+        running = cell_index
 
     def finished(cell: Any, cell_index: int, execute_reply: dict[str, Any]) -> None:
-        reply = execute_reply["content"]
-        if reply["status"] == "ok":
-            passed.add(cell_index)
-        elif cell_index not in checks:
-            errors.append(cell_index)
-        for line in _report(cell, cell_index, reply):
-            say(line)
+        runs.append(_finished(cell, cell_index, execute_reply["content"]))
+        progress(runs[-1])
 
     kernel = notebook.metadata.get("kernelspec", {}).get("name")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -76,16 +99,16 @@ def check(path: Path, seconds: int, say: Callable[[str], None]) -> bool:
         try:
             client.execute()
         except (CellTimeoutError, DeadKernelError) as error:
-            slow = f"ran for over {seconds} s (see --timeout)"
-            problem = slow if isinstance(error, CellTimeoutError) else "crashed Python"
-            errors.append(running[0])
-            name = _name(notebook.cells[running[0]], running[0])
-            say(f"✗ {name} {problem}. The rest did not run.")
-    good = len(passed.intersection(checks))
-    others = f" Other cells that failed: {len(errors)}." if errors else ""
-    say(f"\n{path.name}: {good} of {len(checks)} checks passed.{others}")
-    say("Only the visible tests ran. Grading adds hidden tests, and staff mark written answers.")
-    return good == len(checks) and not errors
+            ending: Ending = "timed out" if isinstance(error, CellTimeoutError) else "crashed"
+            cell = notebook.cells[running]
+            runs.append(CellRun(_name(cell, running), _is_check(cell), ending, seconds=seconds))
+            progress(runs[-1])
+    return Checked(
+        path,
+        checks=sum(map(_is_check, notebook.cells)),
+        passed=sum(it.is_check and it.ending == "finished" for it in runs),
+        errors=sum(not it.is_check and it.ending != "finished" for it in runs),
+    )
 
 
 def _is_check(cell: Any) -> bool:
@@ -93,15 +116,21 @@ def _is_check(cell: Any) -> bool:
     return cell.cell_type == "code" and (is_test or is_check_text(cell.source))
 
 
-def _report(cell: Any, index: int, reply: dict[str, Any]) -> list[str]:
-    shown = [out.data.get("text/plain", "") for out in cell.outputs if "data" in out]
-    panels = [text for text in shown if re.match("[✓✗!] ", text)]
-    if _is_check(cell) and panels:
-        return panels
-    if reply["status"] == "ok":
-        return [f"✓ {_name(cell, index)}"] * _is_check(cell)
-    message = str(reply.get("evalue", ""))[:500]
-    return [f"✗ {_name(cell, index)} raised {reply.get('ename')}{': ' * bool(message)}{message}"]
+def _finished(cell: Any, index: int, reply: dict[str, Any]) -> CellRun:
+    return CellRun(
+        _name(cell, index),
+        _is_check(cell),
+        "finished" if reply["status"] == "ok" else "raised",
+        panel=_panel(cell),
+        error=str(reply.get("ename", "")),
+        message=str(reply.get("evalue", ""))[:500],
+    )
+
+
+def _panel(cell: Any) -> str:
+    """Return the text of a `%%check` cell's panel, which is the last HTML that the cell shows."""
+    shown = [out.data for out in cell.outputs if "text/html" in out.get("data", {})]
+    return str(shown[-1].get("text/plain", "")) if shown and is_check_text(cell.source) else ""
 
 
 def _name(cell: Any, index: int) -> str:

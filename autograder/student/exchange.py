@@ -1,15 +1,13 @@
 """What a student does through the exchange: fetch work and feedback, and hand in."""
 
-import contextlib
 import difflib
 import hashlib
-import os
-import zoneinfo
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+from zoneinfo import ZoneInfo
 
 import msgspec
 
@@ -19,9 +17,41 @@ from autograder.course.folder import NBGRADER_FILE, Course, is_course
 from autograder.course.nbgrader.exchange import run, student_config
 from autograder.course.settings import Settings
 from autograder.errors import UserError
-from autograder.gradebook.deadlines import duration, on_clock, share_lost
+from autograder.gradebook.deadlines import share_lost
 from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
+
+
+@dataclass(frozen=True)
+class Fetched:
+    folder: Path  # the student's copy of the assignment
+    is_new: bool
+    due: datetime | None
+    zone: ZoneInfo  # the course's
+    feedback: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class Unfinished:
+    """A notebook that a student may want to look at again."""
+
+    path: Path
+    problem: Literal["missing", "unreadable", "unanswered"]
+    blank: tuple[str, ...] = ()  # the grade ids of the answers that are still as released
+
+
+@dataclass(frozen=True)
+class Receipt:
+    student: str
+    assignment: str
+    course: str
+    time: datetime
+    due: datetime | None
+    zone: ZoneInfo  # the course's
+    share_lost: float  # for lateness, if the student has no extension
+    checksums: dict[str, str]  # the SHA-256 of each notebook, by file name
+    copy: Path  # the folder where the student has a copy of what they handed in
+    unfinished: tuple[Unfinished, ...]
 
 
 @dataclass(frozen=True)
@@ -62,8 +92,7 @@ class StudentFolder:
         return folder / (_course_of(published) if by_course else "") / published.name
 
     def do(self, step: str, published: Path, **options: Any) -> Any:
-        with contextlib.chdir(self.place.home):
-            return run(self.place.config, step, _course_of(published), published.name, **options)
+        return run(self.place.config, step, _course_of(published), published.name, **options)
 
 
 def open_folder(
@@ -80,76 +109,82 @@ def open_folder(
     return StudentFolder(Course(home, Settings(), config))
 
 
-def remember_exchange(own: StudentFolder) -> list[str]:
-    """So that later commands, and JupyterLab's Assignment List, find it from this folder."""
+def remember_exchange(own: StudentFolder) -> Path | None:
+    """Write settings that name the exchange, unless there are some, and return the new file.
+
+    Later commands, and JupyterLab's Assignment List, then find the exchange from this folder.
+    """
     if is_course(own.place.home):
-        return []
-    text = f"c = get_config()\nc.Exchange.root = {str(own.root)!r}\n"
-    write_file(own.place.home / NBGRADER_FILE, text.encode())
-    return [f"{NBGRADER_FILE} now names the exchange, so you can leave out --exchange here."]
+        return None
+    path = own.place.home / NBGRADER_FILE
+    write_file(path, f"c = get_config()\nc.Exchange.root = {str(own.root)!r}\n".encode())
+    return path
 
 
-def fetch(own: StudentFolder, assignment: str | None) -> Iterator[str]:
+def fetch(own: StudentFolder, assignment: str | None) -> Iterator[Fetched]:
     """Get files that are missing, and any feedback. A student's own files are never replaced."""
     wanted = [own.find(Path(assignment).name)] if assignment else own.offered()
-    if not wanted:
-        yield "Nothing has been published yet."
     for published in [own.find(path.name) for path in wanted]:
         folder = own.copy_of(published)
-        had, terms = folder.is_dir(), _terms(published)
+        is_new, terms = not folder.is_dir(), _terms(published)
         own.do("FetchAssignment", published, replace_missing_files=True)
-        due = terms.due.get(published.name)
-        when = f", due {_shown(terms, due)}" if due else ""
-        yield f"{'You have' if had else 'Fetched'} {os.path.relpath(folder)}{when}."
-        if had and (published.parent.parent / "feedback").is_dir():
+        pages = []
+        if not is_new and (published.parent.parent / "feedback").is_dir():
             for notebook, time, _ in sorted(own.do("FetchFeedback", published).feedback_files):
-                yield f"Feedback: {os.path.relpath(folder / 'feedback' / time / notebook)}.html"
+                pages.append(folder / "feedback" / time / f"{notebook}.html")
+        due = terms.due.get(published.name)
+        yield Fetched(folder, is_new, due, ZoneInfo(terms.timezone), tuple(pages))
 
 
-def submit(own: StudentFolder, assignment: str, warn: Callable[[str], None]) -> list[str]:
-    """Hand in, whatever the warnings, and return the receipt."""
+def submit(own: StudentFolder, assignment: str) -> Receipt:
+    """Hand in the work, even if it is unfinished or late."""
     published = own.find(assignment)
     folder = own.copy_of(published)
     if not any(folder.glob("*.ipynb")):
         raise UserError(
             f"{folder} has no notebook. Run this in the folder where you fetched {assignment}."
         )
-    for warning in _unanswered(published, folder):
-        warn(warning)
+    unfinished = tuple(_unfinished(published, folder))
     done = own.do("Submit", published)
     time, terms = datetime.now(UTC), _terms(published)
-    if (due := terms.due.get(assignment)) and (late := time - due) > timedelta():
-        share = share_lost(terms.late, late)
-        cost = f" Without an extension, that costs {share:.0%} of the score." if share else ""
-        warn(f"This is {duration(late)} after the deadline, {_shown(terms, due)}.{cost}")
-    student = done.assignment_filename.partition("+")[0]
+    due = terms.due.get(assignment)
     notebooks = sorted(Path(done.inbound_path, done.assignment_filename).glob("*.ipynb"))
-    return [
-        f"Receipt: {student} handed in {assignment} to {_course_of(published)} on "
-        f"{_shown(terms, time)}.",
-        *(f"  {p.name}  sha256 {hashlib.sha256(p.read_bytes()).hexdigest()}" for p in notebooks),
-        f"A copy is in {done.cache_path}. You can hand in again: the latest counts.",
-    ]
+    return Receipt(
+        student=done.assignment_filename.partition("+")[0],
+        assignment=assignment,
+        course=_course_of(published),
+        time=time,
+        due=due,
+        zone=ZoneInfo(terms.timezone),
+        share_lost=share_lost(terms.late, time - due) if due and time > due else 0,
+        checksums={it.name: hashlib.sha256(it.read_bytes()).hexdigest() for it in notebooks},
+        copy=Path(done.cache_path),
+        unfinished=unfinished,
+    )
 
 
-def _unanswered(published: Path, folder: Path) -> Iterator[str]:
-    for blank in sorted(published.glob("*.ipynb")):
-        path = folder / blank.name
+def _unfinished(published: Path, folder: Path) -> Iterator[Unfinished]:
+    for released in sorted(published.glob("*.ipynb")):
+        path = folder / released.name
         if not path.is_file():
-            yield f"{blank.name} is not there. If you renamed it, give it that name again."
+            yield Unfinished(path, "missing")
             continue
         try:
             mine = read_notebook(path)
-        except UserError as error:
-            yield str(error)
+        except UserError:
+            yield Unfinished(path, "unreadable")
             continue
-        texts: dict[str, list[str]] = {}
+        words: dict[str, list[str]] = {}
         for cell in mine.cells:
-            texts.setdefault(label(cell), []).extend(cell.source.split())
-        stubs = (c for c in read_notebook(blank).cells if role_of(c.metadata, c.source) in ANSWERS)
-        names = [label(c) for c in stubs if texts.get(label(c), []) in ([], c.source.split())]
-        if names:
-            yield f"{blank.name} has no answer for {', '.join(names)}. Did you save it?"
+            words.setdefault(label(cell), []).extend(cell.source.split())
+        blank = tuple(
+            label(stub)
+            for stub in read_notebook(released).cells
+            if role_of(stub.metadata, stub.source) in ANSWERS
+            if words.get(label(stub), []) in ([], stub.source.split())
+        )
+        if blank:
+            yield Unfinished(path, "unanswered", blank)
 
 
 def _course_of(published: Path) -> str:
@@ -159,7 +194,3 @@ def _course_of(published: Path) -> str:
 def _terms(published: Path) -> Terms:
     path = published.parent.parent / TERMS  # stock nbgrader publishes none
     return msgspec.json.decode(path.read_bytes(), type=Terms) if path.is_file() else Terms()
-
-
-def _shown(terms: Terms, time: datetime) -> str:
-    return on_clock(time, zoneinfo.ZoneInfo(terms.timezone))

@@ -3,7 +3,10 @@
 import pytest
 from harness import ROOT
 
-from autograder.authoring.audit import audit, exercises
+from autograder.authoring.audit import audit
+from autograder.checks.declarations import read_check
+from autograder.cli.show.audit import report
+from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import open_course
 from autograder.gradebook.sources import read_source
 
@@ -13,16 +16,16 @@ CORE = "project sample_covariance pca clustering_cost kmeans pca_svd same_compon
 
 @pytest.mark.parametrize("name", COURSE.assignments())
 def test_the_audit_is_clean(name):
-    lines, sound = audit(COURSE, name, seeds=2)
-    assert sound, "\n".join(lines)
+    found = audit(COURSE, name, seeds=2)
+    assert found.sound, "\n".join(report(found))
 
 
 def test_every_function_has_its_known_mistakes():
     counts = {
-        it.answer.grade_id: sum(len(check.mistakes) for check in it.checks)
+        answer.grade_id: sum(len(read_check(it.source, it.released).mistakes) for it in checks)
         for name in COURSE.assignments()
-        for it in exercises(read_source(COURSE, name).notebooks[0])
-        if f"def {it.answer.grade_id}(" in it.answer.source
+        for answer, checks in questions_by_answer(read_source(COURSE, name).notebooks[0])
+        if f"def {answer.grade_id}(" in answer.source
     }
     assert min(counts[name] for name in CORE.split()) >= 4
     assert min(counts.values()) >= 2

@@ -23,6 +23,17 @@ def student_config(home: Path) -> Config:
     config = Config()
     for folder in reversed([home, *map(Path, jupyter_config_path())]):
         config.merge(read_config(folder / NBGRADER_FILE, home))
+    # nbgrader would start a relative path at the working folder, which need not be `home`.
+    config.Exchange.setdefault("assignment_dir", ".")
+    for section in (
+        "Exchange",
+        "ExchangeFetchAssignment",
+        "ExchangeFetchFeedback",
+        "ExchangeSubmit",
+    ):
+        for name in config[section].keys() & {"assignment_dir", "root", "cache"}:
+            config[section][name] = str(home / config[section][name])
+    config.CourseDirectory.root = str(home / config.CourseDirectory.get("root", ""))
     return config
 
 

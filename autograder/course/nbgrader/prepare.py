@@ -38,7 +38,7 @@ class Markers(NamedTuple):
 def prepare(course: Course, assignment: str, path: Path) -> Notebook:
     """A source notebook with headers, generated tests, and each cell's released text."""
     try:
-        with contextlib.chdir(course.root), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             source = _read(path)
             _refuse_other_languages(source, path)
             return _prepare(course, assignment, path, source)
@@ -74,14 +74,20 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
     )
 
     def apply(step: Any, notebook: Any, **options: Any) -> Any:
-        worker = step(config=course.config, log=QUIET, **options)
-        return worker(notebook, resources)[0] if worker.enabled else notebook
+        if step.__module__.startswith("nbgrader."):
+            worker = step(config=course.config, log=QUIET, **options)
+            _give_absolute_paths(worker, course.root, path.parent)
+            return _run(worker, notebook, resources)
+        # nbgrader runs a course's own step in the course's folder. Only the step knows which
+        # relative paths it opens, so nothing short of that folder will do.
+        with contextlib.chdir(course.root):
+            return _run(step(config=course.config, log=QUIET, **options), notebook, resources)
 
     random.seed(digest(assignment, path.stem))  # the salt of hashed AUTOTESTs
     default = GenerateAssignment.preprocessors.default()
     source: Any = None
     for step in course.option("GenerateAssignment", "preprocessors", default):
-        step = import_item(step) if isinstance(step, str) else step
+        step = _step_class(step, course.root)
         if issubclass(step, steps.ClearSolutions):
             source = copy.deepcopy(notebook)
         if issubclass(step, steps.ClearMarkScheme):  # we also allow them in written answers
@@ -114,6 +120,31 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         ids.add(name)
         cells.append(_cell(name, original, released, markers))
     return with_exercises(Notebook(path.stem, tuple(cells), _plain(notebook.metadata)))
+
+
+def _step_class(step: Any, root: Path) -> Any:
+    if not isinstance(step, str):
+        return step
+    if step.startswith("nbgrader."):
+        return import_item(step)
+    with contextlib.chdir(root):  # a course's own module may open its files when it is imported
+        return import_item(step)
+
+
+def _run(worker: Any, notebook: Any, resources: Any) -> Any:
+    return worker(notebook, resources)[0] if worker.enabled else notebook
+
+
+def _give_absolute_paths(worker: Any, root: Path, assignment: Path) -> None:
+    """Point nbgrader's step at the files that it would look for in the working folder."""
+    if isinstance(worker, steps.IncludeHeaderFooter):
+        if worker.header:
+            worker.header = str(root / worker.header)
+        if worker.footer:
+            worker.footer = str(root / worker.footer)
+    elif isinstance(worker, steps.InstantiateTests):
+        own = assignment / worker.autotest_filename
+        worker.autotest_filename = str(own if own.exists() else root / worker.autotest_filename)
 
 
 def _tests(source: str) -> list[str]:

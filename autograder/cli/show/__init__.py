@@ -1,0 +1,1 @@
+"""Turns the records that operations return into lines of text."""

@@ -1,0 +1,32 @@
+"""What `audit` found, as a table and a list of things to put right."""
+
+from collections.abc import Iterator
+
+from autograder.authoring.audit import Audit, AuditedAnswer
+
+
+def report(audit: Audit) -> Iterator[str]:
+    width = max((len(it.grade_id) for it in audit.answers), default=8)
+    yield f"{audit.assignment}, on {audit.seeds} seeds"
+    yield f"  {'exercise':{width}}  mistakes  alternatives  mutants  equivalent  survive"
+    for it in audit.answers:
+        yield (
+            f"  {it.grade_id:{width}}  {it.mistakes:8}  {it.alternatives:12}  {it.mutants:7}  "
+            f"{it.equivalent:10}  {len(it.survivors):7}"
+        )
+    for it in audit.answers:
+        yield from _survivors(it)
+    for problem in audit.problems:
+        yield f"\n{problem}"
+    if audit.sound:
+        yield "Each mistake loses points and gets its hint; each alternative earns full marks."
+
+
+def _survivors(answer: AuditedAnswer) -> Iterator[str]:
+    for mutant in answer.survivors:
+        yield f"\nA mutant of {answer.grade_id} earns full marks:"
+        yield f"  - {mutant.before}"
+        if mutant.after:
+            yield f"  + {mutant.after}"
+        if answer.has_check:
+            yield f'  Add a test, or: equivalent({mutant.name!r}, "why")'
