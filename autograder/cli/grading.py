@@ -65,12 +65,13 @@ def audit(
 ) -> None:
     """Try the checks on mistakes, other right answers and mutants."""
     from autograder.authoring import audit
+    from autograder.cli.show import audit as show
 
     opened, flawed = course_in(course), False
     for name in chosen(opened, assignment):
-        lines, sound = audit.audit(opened, name, seeds)
-        say("\n".join(lines) + "\n")
-        flawed |= not sound
+        found = audit.audit(opened, name, seeds)
+        say("\n".join(show.report(found)) + "\n")
+        flawed |= not found.sound
     raise typer.Exit(flawed)
 
 
@@ -113,15 +114,13 @@ def grade(
 @app.command()
 def doctor() -> None:
     """Try each protection on this host."""
+    from autograder.cli.show import doctor as show
     from autograder.grading import doctor
 
     failed = False
-    for label, held in doctor.doctor():
-        if held or label != doctor.SEMAPHORES:
-            say(f"{'ok' if held else 'FAILED':8}{label}")
-            failed |= not held
-        else:
-            say(f"{'no':8}{label}: work that needs them is flagged for review")
+    for protection in doctor.doctor():
+        say(show.line(protection))
+        failed |= protection.failed
     raise typer.Exit(failed)
 
 

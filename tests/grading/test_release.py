@@ -9,6 +9,7 @@ from harness import CELLS, SECRET, Lab, autograder, exported, make_course
 
 from autograder.authoring.audit import audit
 from autograder.authoring.release import release
+from autograder.cli.show.audit import report
 from autograder.course.folder import open_course
 from autograder.errors import UserError
 from autograder.gradebook.database import change, gradebook
@@ -93,10 +94,10 @@ def test_audit_lists_surviving_mutants_until_they_are_recorded(tmp_path):
     )
     recorded = f'{tests}\nequivalent("return x >= 0.0", "Zero is left free.")'
     make_course(tmp_path, [CELLS[1], sign, check("check_sign", 1, recorded)], {})
-    assert audit(open_course(tmp_path), "lab")[1]
+    assert audit(open_course(tmp_path), "lab").sound
     make_course(tmp_path, [sign, check("plain", 1, "assert sign(0.5) and not sign(-1)")], {})
-    lines, sound = audit(open_course(tmp_path), "lab")
-    assert not sound and [line for line in lines if line.startswith("  +")] == [
+    found = audit(open_course(tmp_path), "lab")
+    assert not found.sound and [line for line in report(found) if line.startswith("  +")] == [
         "  + return x >= 0.0"
     ]
 
@@ -105,8 +106,8 @@ def test_audit_finds_a_verdict_that_depends_on_the_seed(tmp_path):
     make_course(
         tmp_path, edited(8, "(student):", "(student, rng):\n    assert rng.random() < 0.7"), {}
     )
-    lines, sound = audit(open_course(tmp_path), "lab")
-    assert not sound and "(seed " in "".join(lines)
+    found = audit(open_course(tmp_path), "lab")
+    assert not found.sound and "(seed " in "".join(report(found))
 
 
 def mark(course, student, score):

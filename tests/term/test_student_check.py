@@ -3,6 +3,7 @@
 import nbformat
 from nbformat.v4 import new_code_cell, new_notebook
 
+from autograder.cli.show import student as show
 from autograder.student.check import check
 
 
@@ -22,7 +23,9 @@ def test_a_clean_start_in_a_copy_with_a_time_limit(tmp_path):
     kernel = {"name": "conda-env-elsewhere", "display_name": "Elsewhere"}
     nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
     before, said = path.read_bytes(), []
-    assert not check(path, 2, said.append)
+    result = check(path, 2, lambda run: said.extend(show.cell_run(run)))
+    said += show.checked(result)
+    assert not result.all_well
     assert said[0] == "✓ has_data"
     assert said[1].startswith("✗ needs_a_deleted_cell raised NameError")
     assert "cell 4" in said[2] and "over 2 s" in said[2]
