@@ -2,14 +2,15 @@
 
 IPython draws each figure twice, first to measure it. Here it is drawn with a wide margin, which
 is then cut off. Drawing is most of the cost of grading a typical notebook.
+
+Each shortcut here saves a tenth or more of a figure's time, and has a test in
+`tests/grading/test_rendering.py` that fails when a new matplotlib stops it from working.
 """
 
 import base64
 import contextlib
-import copy
 import functools
 import struct
-import types
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -44,15 +45,16 @@ def _draw_once(figure: Any) -> str | None:
     import matplotlib
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
+    from matplotlib.backends.backend_agg import RendererAgg
 
     engine = figure.get_layout_engine()
     if engine is not None:
         engine.execute(figure)
     box = figure.bbox_inches.padded(MARGIN)
-    renderer = _renderer(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
-    renderer.clear()
+    renderer = RendererAgg(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
     with figure._cm_set(layout_engine="none"), _remembered_ticks(figure):
-        restore = adjust_bbox(figure, box, *[renderer] * (matplotlib.__version_info__ >= (3, 11)))
+        arguments = (box, renderer) if matplotlib.__version_info__ >= (3, 11) else (box,)
+        restore = adjust_bbox(figure, *arguments)
         try:
             figure.draw(renderer)
         finally:
@@ -71,8 +73,7 @@ def _draw_once(figure: Any) -> str | None:
 
 
 def _png(rgba: Any) -> bytes:
-    """Unfiltered. Pillow tries five filters on each row, which doubles the time and, for plots,
-    saves no space."""
+    """Return a PNG without filters. Pillow tries five on each row, which saves plots no space."""
     import numpy as np
 
     height, width, _ = rgba.shape
@@ -82,14 +83,6 @@ def _png(rgba: Any) -> bytes:
     chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.data, 1), b"IEND"]
     framed = (struct.pack(f"!I{len(it)}sI", len(it) - 4, it, zlib.crc32(it)) for it in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
-
-
-@functools.lru_cache(4)
-def _renderer(width: int, height: int, dpi: float) -> Any:
-    """Kept, because matplotlib remembers the sizes of texts for each renderer."""
-    from matplotlib.backends.backend_agg import RendererAgg
-
-    return RendererAgg(width, height, dpi)
 
 
 @contextlib.contextmanager
@@ -128,20 +121,13 @@ def _remembered_ticks(figure: Any) -> Iterator[None]:
             vars(owner).pop(name, None)
 
 
-def _copy_marker(state: dict[str, Any]) -> dict[str, Any]:
-    """Each tick deep-copies three markers, though only a user's transform ever changes in place."""
-    return copy.deepcopy(state) if state.get("_user_transform") else dict(state)
-
-
 def warm_up(shell: Any) -> None:
     """Load fonts and fill matplotlib's caches once, instead of in every submission."""
-    import matplotlib.markers
     import matplotlib.pyplot as plt
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     # After each cell, pyplot would also redraw every figure for a screen that is not there.
     FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
-    vars(matplotlib.markers)["copy"] = types.SimpleNamespace(deepcopy=_copy_marker, copy=copy.copy)
     draws: list[Any] = [plt.plot, plt.scatter, lambda *rows: plt.imshow(rows)]
     for draw in draws * 3:  # Python specialises code that has run a few times
         draw([-20, 20], [0, 9])
