@@ -22,7 +22,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def digest(*parts: object) -> str:
-    """A fingerprint of records and plain data."""
+    """Return a fingerprint of records and plain data."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 

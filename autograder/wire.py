@@ -31,7 +31,10 @@ def _refuse(value: Any) -> Any:
 
 
 def pack(value: object, keep: Callable[[Any], Any] = _refuse) -> bytes:
-    """`keep` holds on to any other object, and returns the key by which to ask for it."""
+    """Return the value as a message.
+
+    `keep` holds on to any other object, and returns the key by which to ask for it.
+    """
     blobs: list[bytes] = []
     room = MAX_MESSAGE
     np, pd = sys.modules.get("numpy"), sys.modules.get("pandas")
@@ -97,7 +100,10 @@ def pack(value: object, keep: Callable[[Any], Any] = _refuse) -> bytes:
 
 
 def unpack(message: bytes, handle: Callable[[Any], Any] = _refuse) -> Any:
-    """`handle` makes the stand-in for an object that the sender kept. Raises only `WireError`."""
+    """Return the value in a message.
+
+    `handle` makes the stand-in for an object that the sender kept. Raises only `WireError`.
+    """
     position = 0
 
     def take(size: int) -> bytes:

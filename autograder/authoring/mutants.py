@@ -53,7 +53,7 @@ class Mutant:
 
 
 def mutants(cell: Cell) -> list[Mutant]:
-    """Only of what the student has to write. A cell that uses magics has none."""
+    """Return mutants of the lines that a student has to write. A cell that uses magics has none."""
     try:
         tree = ast.parse(cell.worked)
     except SyntaxError:
@@ -101,7 +101,7 @@ def _statements(statement: ast.stmt) -> Iterator[ast.stmt]:
 
 
 def _variants(node: Any) -> Iterator[Any]:
-    """Copies of `node` with one change, in it or below it, but not in its nested statements."""
+    """Yield copies of `node` with one change each, leaving its nested statements alone."""
     yield from _changes(node)
     if isinstance(node, ast.UnaryOp) and ast.unparse(node) == "-1":
         yield ast.Constant(0)  # and not -2, which `reshape` takes for -1

@@ -18,7 +18,7 @@ VAGUE = ["I am not sure, but it seems to depend on the data.", "Because the vari
 
 
 def simulate(source: Source, due: datetime | None) -> Iterator[tuple[str, dict[str, bytes]]]:
-    """Each student's id, which says what kind of work it is, and their files."""
+    """Yield each student's id, which says what kind of work it is, and their files."""
     for number, kind in enumerate(KINDS, 1):
         chance = random.Random(f"{source.name} {number}")
         files = answered(source, kind, chance)
@@ -68,6 +68,6 @@ def answered(source: Source, kind: str, chance: random.Random) -> dict[str, byte
 
 
 def _in_place(cell: Cell, code: str) -> str:
-    """The answer cell with `code` instead of the solution, and all else that the cell defines."""
+    """Return the answer cell with `code` for its solution, keeping its other definitions."""
     kept = [part for part in statements(cell.worked) or [] if not defines(part) & defines(code)]
     return "\n\n".join([*kept, code])

@@ -30,7 +30,10 @@ class Check:
 
 
 def read_check(source: str, released: str) -> Check:
-    """Raises `SyntaxError`, with the line in the cell, for a cell that cannot be read."""
+    """Return what the cell declares.
+
+    Raise `SyntaxError`, with the line in the cell, for a cell that cannot be read.
+    """
     names, module = _split(source)
     tree = ast.parse(module)
     barred: list[str] = []
@@ -114,7 +117,7 @@ def _visible(tree: ast.Module, released: ast.Module) -> frozenset[str]:
 
 
 def _touched(node: ast.stmt) -> set[str]:
-    """The names that a top-level statement binds, or whose objects it may change."""
+    """Return the names that a top-level statement binds, or whose objects it may change."""
     if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         return {node.name}
     touched = set()

@@ -65,7 +65,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
 
 
 def _excuse_unfinished(shell: Any) -> None:
-    """A stub's NotImplementedError, and the NameErrors that follow from it, become one line."""
+    """Show one line for a stub's NotImplementedError, and for the NameErrors that follow."""
     waiting: set[str] = set()  # names that cells stopped by a stub would have defined
     running = [""]
 

@@ -44,13 +44,13 @@ class Finding:
         return f"Your code raised {error}." if error else ""
 
     def hint(self, given: str) -> str:
-        """The test's hint, unless its reason or the `given` hint says as much."""
+        """Return the test's hint, unless its reason or the `given` hint says as much."""
         hint = self.outcome.hint
         return "" if hint == given or hint in self.outcome.reason else hint
 
 
 def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
-    """Outcomes in their order, with failures of one cause gathered at the first of them."""
+    """Return the outcomes in order, with the failures of one cause gathered at the first."""
     groups: dict[object, list[Outcome]] = {}
     for position, outcome in enumerate(outcomes):
         cause = (outcome.hint, outcome.error, outcome.line)
@@ -116,7 +116,7 @@ def as_html(
 
 
 def with_code(text: str) -> str:
-    """Plain text as HTML, where `backticks` set code apart, as they do in hints."""
+    """Return plain text as HTML, where `backticks` set code apart, as they do in hints."""
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 

@@ -224,6 +224,6 @@ def _explain(problem: BaseException) -> dict[str, Any]:
 
 
 def shares(tests: list[ScoredTest], points: float) -> list[float]:
-    """A cell's points, divided among its tests by weight."""
+    """Return a cell's points, divided among its tests by weight."""
     total = sum(test.weight for test in tests)
     return [points * test.weight / total if total else 0 for test in tests]

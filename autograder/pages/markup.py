@@ -67,7 +67,7 @@ def shorten(text: str, limit: int = MAX_TEXT) -> str:
 
 
 def plain(text: str) -> Markup:
-    """Text as a terminal leaves it: no colour codes, and only the last state of a progress bar."""
+    """Return text without colour codes, and with only the last state of a progress bar."""
     lines = _CONTROLS.sub("", text).split("\n")
     return escape(shorten("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)))
 
@@ -104,19 +104,19 @@ class Sanitiser:
         )
 
     def markdown(self, text: str, attached: Mapping[str, str] | None = None) -> Markup:
-        """`attached` has a data address for each of the cell's attachments."""
+        """Return safe HTML. `attached` has a data address for each of the cell's attachments."""
         text = self._detach(text, attached or {})
         if not self._fits(text, MAX_FORMATTED):
             return Markup("<pre>{}</pre>").format(plain(text))
         return Markup(self._cleaner.clean(_markdown(text, self._definitions)))
 
     def html(self, text: str) -> Markup:
-        """Empty if it is too long: an output has a plain form as well."""
+        """Return safe HTML, or nothing if it is too long: an output has a plain form as well."""
         text = self._detach(text, {})
         return Markup(self._cleaner.clean(text) if self._fits(text, MAX_TEXT) else "")
 
     def picture(self, address: str) -> str:
-        """`address` if it holds a picture for which the page has room, or else a notice."""
+        """Return `address` if it holds a picture for which the page has room, or else a notice."""
         match = _DATA.fullmatch(address) if len(address) <= self._room else None
         if not match or match[1] not in PICTURES.values():
             return _ABSENT
@@ -124,7 +124,10 @@ class Sanitiser:
         return address
 
     def _fits(self, text: str, limit: int) -> bool:
-        """Contrived markup is slow to parse, and one student must not hold up the class."""
+        """Return whether the page has room for the text.
+
+        Contrived markup is slow to parse, and one student must not hold up the class.
+        """
         fits = len(text) <= min(limit, MAX_MARKUP - self._markup)
         if fits:
             self._markup += len(text)

@@ -58,20 +58,23 @@ class _Macros(dict[str, tuple[list[str], int]]):
 
 
 def formula_of(match: re.Match[str]) -> tuple[str, bool]:
-    """The LaTeX that `FORMULA` matched, if any, and whether it has a line of its own."""
+    """Return the LaTeX that `FORMULA` matched, if any, and whether it has a line of its own."""
     block = match["display"] or match["bracketed"] or match["environment"]
     return block or match["inline"] or match["bracketed_inline"] or "", bool(block)
 
 
 def definitions_in(texts: Iterable[str]) -> tuple[str, ...]:
-    """The formulas in these Markdown texts that define macros."""
+    """Return the formulas in these Markdown texts that define macros."""
     formulas = (formula_of(match)[0] for text in texts for match in FORMULA.finditer(text))
     return tuple(formula for formula in formulas if _DEFINITION.search(formula))
 
 
 @functools.lru_cache(maxsize=4096)
 def mathml(latex: str, block: bool, definitions: tuple[str, ...] = ()) -> str:
-    """A formula, or its source if it cannot be drawn. Only `definitions` may define macros."""
+    """Return a formula, or its source if it cannot be drawn.
+
+    Only `definitions` may define macros.
+    """
     try:
         return _convert(latex, block, definitions)
     except Exception:  # the converter's errors share no base class
@@ -95,7 +98,7 @@ def _convert(latex: str, block: bool, definitions: tuple[str, ...]) -> str:
 
 
 def _suit_browsers(element: Element) -> None:
-    """Chromium draws MathML Core, which has no font variants.
+    """Adapt an element to Chromium, whose MathML Core has no font variants.
 
     The converter also leaves a bracket after `\\big` as it was typed.
     """

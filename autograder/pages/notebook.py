@@ -37,7 +37,7 @@ def sanitiser_for(folders: Sequence[Path], source: Notebook | None) -> Sanitiser
 
 
 def shown_cells(path: Path, source: Notebook | None, safe: Sanitiser) -> list[Shown]:
-    """The cells of a graded notebook, or none if it cannot be read.
+    """Return the cells of a graded notebook, or none if it cannot be read.
 
     Given the `source`, read-only cells have its released text whatever the file holds, and every
     question appears, even one that was added after the notebook was graded.

@@ -34,7 +34,10 @@ class Channel:
                 rest, descriptors = rest[sent:], ()
 
     def receive(self, descriptors: list[int] | None = None) -> tuple[bytes, bytes]:
-        """A token and a message. Descriptors are dropped unless there is a list to add them to."""
+        """Return a token and a message.
+
+        Descriptors are dropped unless there is a list to add them to.
+        """
         token, size = HEADER.unpack(self._read(HEADER.size, descriptors))
         if size > MAX_MESSAGE:
             raise WireError("the message is too large")

@@ -139,7 +139,7 @@ def _name(cell: Any, index: int) -> str:
 
 
 def _copy_folder(folder: Path, scratch: Path) -> None:
-    """The data beside the notebook, so that the run can neither change nor delete it."""
+    """Copy the data beside the notebook, so that the run can neither change nor delete it."""
     most = Limits().files
     entries = itertools.islice(walk(folder, _SKIPPED, follow_links=True), most + 1)
     listed = list(entries)

@@ -65,7 +65,7 @@ class StudentFolder:
         return exchange_root(self.place)
 
     def offered(self) -> list[Path]:
-        """The folders of the published assignments."""
+        """Return the folders of the published assignments."""
         if not self.root.is_dir():
             raise UserError(
                 f"There is no exchange at {self.root}. Pass --exchange DIR with the folder that "
@@ -86,7 +86,7 @@ class StudentFolder:
         return found[0]
 
     def copy_of(self, published: Path) -> Path:
-        """Where the student's own copy is."""
+        """Return where the student's own copy is."""
         folder = self.place.home / str(self.place.option("Exchange", "assignment_dir", "."))
         by_course = self.place.option("Exchange", "path_includes_course", False)
         return folder / (_course_of(published) if by_course else "") / published.name

@@ -35,7 +35,7 @@ Function = TypeVar("Function")
 def _declare(
     *texts: str, value: object = None, name_error: bool = False
 ) -> Callable[[Function], Function]:
-    """Does nothing when run: `declarations` reads these calls from the cell's text."""
+    """Do nothing when run: `declarations` reads these calls from the cell's text."""
     return lambda function: function
 
 

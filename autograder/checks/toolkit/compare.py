@@ -89,7 +89,7 @@ def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> Non
 
 
 def is_numeric(expected: Any, leeway: Leeway) -> bool:
-    """Whether to compare this as one array, and not item by item."""
+    """Return whether to compare this as one array, and not item by item."""
     if not holds_only_numbers(expected):
         return False
     if isinstance(expected, tuple):
@@ -102,7 +102,7 @@ def is_numeric(expected: Any, leeway: Leeway) -> bool:
 
 
 def compare_exactly(actual: Any, expected: Any, name: str) -> None:
-    """Strings, sets, None, and the dates in a table."""
+    """Compare strings, sets, None, and the dates in a table."""
     kind = kind_of(expected)
     if kind_of(actual) != kind or (kind == OTHER_KIND and type(actual) is not type(expected)):
         raise wrong_type(actual, kind, name)
@@ -141,7 +141,7 @@ def compare_dicts(actual: Any, expected: dict[Any, Any], name: str, leeway: Leew
 
 
 def compare_tables(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    """Rows must come in the same order. Columns are found by name."""
+    """Compare two tables. Rows must come in the same order. Columns are found by name."""
     if not is_pandas(actual) or actual.ndim != expected.ndim:
         raise wrong_type(actual, kind_of(expected), name)
     if actual.shape != expected.shape:
@@ -247,7 +247,7 @@ def compare_arrays(
 
 
 def corrections(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
-    """Common slips, each with what `actual` would be without it."""
+    """Return common slips, each with what `actual` would be without it."""
     slips = [("has the wrong sign.", -actual)]
     if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:
         slips.append(("is transposed.", actual.T))

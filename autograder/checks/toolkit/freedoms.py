@@ -6,7 +6,7 @@ from autograder.checks.toolkit.values import Array, fault
 
 
 def unit_rows(array: Array) -> Array:
-    """Each row at length 1. A row of zeros stays as it is."""
+    """Return each row at length 1. A row of zeros stays as it is."""
     # Dividing by the peak first keeps the squares of tiny and huge rows within range.
     peaks = np.abs(array).max(axis=-1, keepdims=True)
     rows = array / np.where(peaks > 0, peaks, 1)
@@ -14,14 +14,14 @@ def unit_rows(array: Array) -> Array:
 
 
 def with_signs_of(actual: Array, expected: Array) -> Array:
-    """`actual`, with each row negated if that brings it nearer to the expected row."""
+    """Return `actual`, with each row negated if that brings it nearer to the expected row."""
     rows, targets = np.atleast_1d(actual), np.atleast_1d(expected)
     agreement = (unit_rows(rows) * unit_rows(targets).conj()).real.sum(axis=-1, keepdims=True)
     return np.where(agreement < 0, -rows, rows).reshape(actual.shape)
 
 
 def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
-    """The rows of `actual`, ordered so that as many as possible match their expected row."""
+    """Return the rows of `actual`, ordered so that as many as possible match their expected row."""
     from scipy.optimize import linear_sum_assignment
 
     rows, targets = actual.reshape(len(actual), -1), expected.reshape(len(actual), -1)
@@ -34,7 +34,7 @@ def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
 
 
 def row_basis(array: Array) -> Array:
-    """Orthonormal rows that span the rows of `array`."""
+    """Return orthonormal rows that span the rows of `array`."""
     _, strengths, basis = np.linalg.svd(unit_rows(np.atleast_2d(array)), full_matrices=False)
     return np.asarray(basis[strengths > 1e-10])
 

@@ -90,7 +90,7 @@ def read_series(entry: Any) -> Series:
 
 
 def sketched(x: Any, y: Any, xscale: str = "linear", yscale: str = "linear") -> Panel:
-    """The panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
+    """Return the panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
     xs, ys = (array.ravel() for array in np.broadcast_arrays(*map(plotted_numbers, (x, y))))
     series = Series("line", np.column_stack([xs, ys]), xs, np.zeros(len(xs)))
     return Panel((series,), xscale=xscale, yscale=yscale)
@@ -152,7 +152,7 @@ def first_flaw(
 
 
 def require_lettering(panel: Panel, check: str) -> None:
-    """The checks that need nothing to compare with."""
+    """Make the checks that need nothing to compare with."""
     if check == "labels" and not (panel.xlabel and panel.ylabel):
         raise fault(PLOT, f"has no label on its {'y' if panel.xlabel else 'x'} axis.")
     if check == "title" and not panel.title:
@@ -190,7 +190,7 @@ def require_images(panel: Panel, target: Panel, rtol: float) -> None:
 
 
 def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
-    """Coordinates in which points match when they differ by at most 1 along each axis."""
+    """Return coordinates in which points match when they differ by at most 1 along each axis."""
     units = points / (np.where(peak := np.abs(target.points).max(axis=0), peak, 1))
     # A log axis shows small values as plainly as large ones, down to where rounding rules.
     logarithmic = [scale == "log" for scale in (target.xscale, target.yscale)]
@@ -198,7 +198,7 @@ def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
 
 
 def last_match(points: Array, among: Array) -> Array:
-    """For each point, the last index in `among` that is within 1 of it along each axis, or -1."""
+    """Return each point's last index in `among` that is within 1 along each axis, or -1."""
     order = np.argsort(among[:, 0])
     starts = np.searchsorted(among[order, 0], points[:, 0] - 1, side="left")
     stops = np.searchsorted(among[order, 0], points[:, 0] + 1, side="right")
@@ -212,10 +212,10 @@ def last_match(points: Array, among: Array) -> Array:
 
 
 def colours_at(panel: Panel, target: Panel, rtol: float) -> Array:
-    """The colour in which `panel` shows each point of `target`, or NaN where it does not.
+    """Return the colour in which `panel` shows each point of `target`, or NaN where it does not.
 
-    Points count however they are split among series. A series that strays from the target's
-    points is a guide or a wrong curve, and counts for nothing.
+    Points count however they are split among series. A series that strays from the target's points
+    is a guide or a wrong curve, and counts for nothing.
     """
     wanted = in_tolerances(target.points, target, rtol)
     colours = np.full(len(wanted), np.nan)

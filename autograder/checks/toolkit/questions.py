@@ -52,18 +52,18 @@ def assert_choice(
 
 
 def spelling(choice: object) -> str:
-    """One spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
+    """Return one spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
     text = " ".join(str(choice).casefold().split()).strip("()[]{}.:'\" ")
     return TRUTH_WORDS.get(text, text)
 
 
 def is_empty_selection(value: object) -> bool:
-    """Whether this says "none of them", which a blank string does not."""
+    """Return whether this says "none of them", which a blank string does not."""
     return isinstance(value, list | tuple | set | frozenset) and not value
 
 
 def choices_in(value: Any, known: Sequence[str]) -> set[str]:
-    """The options that a value names. Among single letters, "ac" and "a c" name two."""
+    """Return the options that a value names. Among single letters, "ac" and "a c" name two."""
     if value is None:
         return set()
     items = value if isinstance(value, list | tuple | set | frozenset) else [value]
@@ -95,7 +95,7 @@ def only_rows(table: object, rows: Sequence[str]) -> object:
 
 
 def is_row(value: object, place: tuple[str, ...]) -> bool:
-    """Whether a list holds one answer per column, and not several options for one question."""
+    """Return whether a list holds one answer per column, and not options for one question."""
     return isinstance(value, list | tuple) and any(
         place or kind_of(item) not in ("a string", "a number") for item in value
     )
@@ -104,7 +104,10 @@ def is_row(value: object, place: tuple[str, ...]) -> bool:
 def paired_cells(
     actual: Any, layout: Any, place: tuple[str, ...]
 ) -> list[tuple[tuple[str, ...], Any, Any]]:
-    """(place, given, wanted) for each cell. Where `layout` is None, `actual` sets the layout."""
+    """Return (place, given, wanted) for each cell.
+
+    Where `layout` is None, `actual` sets the layout.
+    """
     actual, layout = as_builtin(actual), as_builtin(layout)
     where = f"See {' / '.join(place)}." if place else ""
     if layout is None and len(place) < MAX_NESTING:

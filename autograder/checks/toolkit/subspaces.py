@@ -67,10 +67,10 @@ def are_components(rows: Array, basis: Array, spectrum: Array) -> bool:
 
 
 def stray_rows(rows: Array, basis: Array, spectrum: Array) -> Array:
-    """Indices of the rows that lean towards a direction with another variance than their own.
+    """Return the indices of rows that lean towards a direction with another variance.
 
-    Rounding turns an eigenvector towards another by about the rounding over the gap between
-    their eigenvalues. So equal eigenvalues mix freely, and no threshold decides what is equal.
+    Rounding turns an eigenvector towards another by about the rounding over the gap between their
+    eigenvalues. So equal eigenvalues mix freely, and no threshold decides what is equal.
     """
     overlaps = rows @ basis.T
     # Whatever `basis` does not span counts as one more direction, with no variance.
@@ -102,7 +102,10 @@ def assert_embedding(
 
 
 def neighbours_kept(X: ArrayLike, embedding: Array) -> float:
-    """Trustworthiness. It counts the ranks that it needs, which is cheaper than sorting all."""
+    """Return the trustworthiness.
+
+    This counts the ranks that it needs, which is cheaper than sorting all.
+    """
     from scipy.spatial.distance import cdist
 
     # The scale and position of an embedding are free, and must not cost it precision.

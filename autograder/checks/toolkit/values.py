@@ -32,7 +32,7 @@ MAX_NESTING = 32
 
 
 def fault(name: str, problem: str, detail: str = "") -> Failure:
-    """A failure whose hint is "<name> <problem>". Only `detail` may quote values."""
+    """Return a failure whose hint is "<name> <problem>". Only `detail` may quote values."""
     if name.isidentifier():
         name = f"`{name}`"
     elif name.startswith(("the ", "part of ")):
@@ -42,7 +42,7 @@ def fault(name: str, problem: str, detail: str = "") -> Failure:
 
 
 def is_pandas(value: object, *classes: str) -> bool:
-    """Whether this is a pandas Series or DataFrame. Students need not have pandas."""
+    """Return whether this is a pandas Series or DataFrame. Students need not have pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and any(
         isinstance(value, getattr(pandas, name)) for name in classes or ("Series", "DataFrame")
@@ -50,7 +50,7 @@ def is_pandas(value: object, *classes: str) -> bool:
 
 
 def unwrapped(value: Any) -> Any:
-    """The scalar inside a 0-d array, and any other value as it is."""
+    """Return the scalar inside a 0-d array, and any other value as it is."""
     return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
 
 
@@ -80,7 +80,7 @@ def holds_only_numbers(value: Any, depth: int = 0) -> bool:
 
 
 def as_array(value: Any, name: str, wanted: str = "an array of numbers") -> Array:
-    """A plain array of truth values, integers, floats or complex numbers."""
+    """Return a plain array of truth values, integers, floats or complex numbers."""
     if not holds_only_numbers(value):
         if isinstance(unwrapped(value), list | tuple | np.ndarray) and "array" in wanted:
             raise fault(name, "holds something that is not a number.")
@@ -99,7 +99,7 @@ def as_array(value: Any, name: str, wanted: str = "an array of numbers") -> Arra
 
 
 def as_floats(array: Array) -> Array:
-    """Double precision, so that differences of unsigned or small integers do not wrap round."""
+    """Return the array in double precision, so that differences of integers do not wrap round."""
     return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
@@ -137,7 +137,7 @@ def as_real(array: Array, tolerance: Array | float, name: str) -> Array:
 
 
 def real_array(value: object, shape: tuple[int, ...], name: str) -> Array:
-    """A finite float array of this shape, or the first reason why `value` is not one."""
+    """Return a finite float array of this shape, or the first reason why `value` is not one."""
     array = as_floats(as_array(value, name))
     require_shape(array, shape, name)
     require_finite(array, name)

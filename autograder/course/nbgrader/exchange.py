@@ -19,7 +19,7 @@ QUIET = logging.Logger("nbgrader", logging.CRITICAL + 1)  # its errors arrive as
 
 
 def student_config(home: Path) -> Config:
-    """The settings that the Assignment List would find, if Jupyter were started in `home`."""
+    """Return the settings that the Assignment List would find if Jupyter started in `home`."""
     config = Config()
     for folder in reversed([home, *map(Path, jupyter_config_path())]):
         config.merge(read_config(folder / NBGRADER_FILE, home))
@@ -56,5 +56,5 @@ def run(config: Config, step: str, course: str, assignment: str, **options: Any)
 
 
 def feedback_name(secret: str, notebook: str) -> Path:
-    """Only the student who holds a submission's secret can work out this name."""
+    """Return a file name that only the student with the submission's secret can work out."""
     return Path(f"{notebook_hash(secret=secret, notebook_id=notebook)}.html")

@@ -36,7 +36,7 @@ class Markers(NamedTuple):
 
 
 def prepare(course: Course, assignment: str, path: Path) -> Notebook:
-    """A source notebook with headers, generated tests, and each cell's released text."""
+    """Return a source notebook with headers, generated tests, and each cell's released text."""
     try:
         with warnings.catch_warnings(action="ignore"):
             source = _read(path)

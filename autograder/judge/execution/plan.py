@@ -15,7 +15,7 @@ RESTARTS = 300  # each costs this fraction of the notebook's time, so that their
 
 
 def explain(cause: str, limits: Limits, seconds: float) -> str:
-    """Completes "Your code ..."."""
+    """Return the words that complete "Your code ..."."""
     return {
         "time": f"ran for more than {seconds:.3g} seconds",
         "memory": f"needed more than {limits.memory_mb} MB of memory",
@@ -94,7 +94,7 @@ class Plan:
         self._cleared: set[tuple[int, int]] = set()
 
     def begin(self, step: PlannedCell, spent: float) -> float:
-        """The seconds that this cell may take; none once the notebook's time is used up."""
+        """Return the seconds that this cell may take; none once the notebook's time is used up."""
         self._step, self._seconds = step, self.limits.cell_seconds
         left, whole = self.budget - spent, self.limits.notebook_seconds
         if step.position >= self._proven:  # a runaway takes a share of the rest, so some remains
@@ -104,12 +104,15 @@ class Plan:
         return self._seconds
 
     def left_tasks(self, begun: int) -> None:
-        """The cell has finished, but something that its statement `begun` started has not."""
+        """Record that a task which statement `begun` started has outlived its cell."""
         if (self._step.position, begun - 1) not in self._cleared:
             self._suspect = self._step, begun - 1
 
     def blame(self, cause: str, begun: int, spent: float) -> None:
-        """The run was stopped after `begun` statements of the current cell had started."""
+        """Choose what to leave out.
+
+        The run was stopped after `begun` statements of the current cell had started.
+        """
         step, why = self._step, explain(cause, self.limits, self._seconds)
         self.budget -= spent + self.limits.notebook_seconds / RESTARTS
         self.crashed |= cause == "crash"

@@ -39,7 +39,10 @@ class Workspace:
         self.shared: dict[str, tuple[Process, list[CellReport]] | None] = {}
 
     def run(self, rebuilt: Rebuilt, files: Mapping[str, bytes], reference: bool = False) -> Run:
-        """The caller closes the run's session. The reference draws and shares nothing."""
+        """Run the notebook.
+
+        The caller closes the run's session. The reference draws and shares nothing.
+        """
         plan = Plan(rebuilt, self.limits)
         while True:
             run, done = self._start(rebuilt.notebook, plan, files, reference)
@@ -91,7 +94,7 @@ class Workspace:
     def _start(
         self, notebook: Notebook, plan: Plan, files: Mapping[str, bytes], reference: bool
     ) -> tuple[Run, int]:
-        """A fresh process, and the number of steps that it has already behind it."""
+        """Return a fresh process, and the number of steps that it has already behind it."""
         parent, reports, steps = self.plain, list[CellReport](), plan.steps
         opening = _opening(notebook)
         same = [step.cell.text for step in steps[: len(opening)] if not step.trouble] == opening
@@ -132,7 +135,7 @@ class Workspace:
 
 
 def _opening(notebook: Notebook) -> list[str]:
-    """The code that comes before the first answer or test."""
+    """Return the code that comes before the first answer or test."""
     opening = []
     for cell in notebook.cells:
         if cell.cell_type == "code" and cell.role not in ("free", "locked"):

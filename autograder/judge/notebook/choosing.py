@@ -31,7 +31,7 @@ class Candidate:
 
 
 def is_notebook(name: str, content: bytes) -> bool:
-    """By its name, or by its start: downloads and mail programs change the ending."""
+    """Tell a notebook by its name or its start, since downloads and mail change the ending."""
     return name.lower().endswith(".ipynb") or bool(NOTEBOOK_START.match(content))
 
 
@@ -54,7 +54,10 @@ def _notebooks(files: Mapping[str, bytes]) -> list[str]:
 
 
 def choose(source: Source, submission: Submission, others: list[str]) -> list[Rebuilt]:
-    """A rebuilt notebook for each of the source's. `others` are the student's other files."""
+    """Return a rebuilt notebook for each of the source's.
+
+    `others` are the student's other files.
+    """
     names = _notebooks(submission.files)
     candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in source.notebooks}
     broken, foreign = [], []
@@ -115,7 +118,10 @@ def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
 
 
 def _likeness(notebook: Notebook, cells: list[Written]) -> float:
-    """From 0 for another assignment to 1. Ids prove little: courses reuse `q1` and `setup`."""
+    """Return a number from 0 for another assignment to 1.
+
+    Ids prove little: courses reuse `q1` and `setup`.
+    """
     sent = set().union(*(texts.lines(cell.text) for cell in cells))
 
     def share(roles: tuple[str, ...], otherwise: float) -> float:

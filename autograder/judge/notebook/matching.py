@@ -48,7 +48,10 @@ def _by_id(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
 
 
 def _by_text(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
-    """Cells left exactly as released. Stubs look alike, so their text says nothing."""
+    """Recognise the cells that are exactly as released.
+
+    Stubs look alike, so their text says nothing.
+    """
     waiting: dict[str, list[int]] = {}
     for n in _unclaimed(cells, matches):
         for text in {texts.tidy(text) for text in (cells[n].released, *cells[n].earlier)}:

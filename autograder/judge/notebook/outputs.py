@@ -72,7 +72,7 @@ def notice(text: str) -> Stream:
 
 
 def write_notebook(rebuilt: Rebuilt, outputs: Mapping[int, list[Any]]) -> bytes:
-    """In format 4.5, with the release's metadata, and none of the student's."""
+    """Return the notebook in format 4.5, with the release's metadata, and none of the student's."""
     cells, count = [], 0
     for position, placed in enumerate(rebuilt.cells):
         origin = placed.origin

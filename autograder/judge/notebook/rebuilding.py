@@ -19,7 +19,7 @@ IMPORT = re.compile(r"(import|from)\s")
 
 
 def solved(notebook: Notebook) -> Rebuilt:
-    """The reference notebook."""
+    """Return the reference notebook."""
     cells = [
         Placed(it.cell_type, it.released if it.automatic else it.source, it)
         for it in notebook.cells
@@ -37,7 +37,7 @@ def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
 
 
 def _rejoin(written: list[Written]) -> list[Written]:
-    """Some editors give the second half of a split cell no metadata. Its indent gives it away."""
+    """Join the halves of a split cell. The second may have no metadata, but its indent shows."""
     cells: list[Written] = []
     for cell in written:
         continues = cell.text.lstrip("\n")[:1] in (" ", "\t") and not cell.grade_id
@@ -92,7 +92,7 @@ class _Builder:
         return Placed(own.cell_type, own.text, None, own.attachments, withdrawn=not known, own=text)
 
     def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
-        """What stands in a source cell's place, given the submitted cells that came from it."""
+        """Return what takes a source cell's place, given the submitted cells that came from it."""
         released = Placed(cell.cell_type, cell.released, cell, cell.attachments)
         matters = cell.cell_type == "code" or cell.role in ANSWERS
         if not claims:
@@ -130,7 +130,10 @@ class _Builder:
         return [replace(released, own=typed)]
 
     def join(self, cell: Cell, claims: list[Pairing]) -> Written:
-        """One cell from the copies and pieces that carry its id. Some become cells of their own."""
+        """Make one cell from the copies and pieces that carry its id.
+
+        Some become cells of their own.
+        """
         if len(claims) == 1:
             return claims[0].written
         self.note("Was split or duplicated", cell)
@@ -207,7 +210,7 @@ class _Builder:
 
 
 def _may_be_written_answer(cell: Placed) -> bool:
-    """A cell that the student added, or a question that they typed into."""
+    """Return whether this is a cell that the student added, or a question that they typed into."""
     if cell.origin is None:
         return True
     return (
@@ -234,7 +237,7 @@ def _is_test(cell: Placed) -> bool:
 
 
 def _earlier_release(cell: Cell, own: Written) -> bool:
-    """Whether nbgrader's checksum shows that the cell is as some release had it."""
+    """Return whether nbgrader's checksum shows that the cell is as some release had it."""
     graded, solution, locked = cell.automatic, False, True
     points = cell.points if graded else ""
     summed = (
@@ -245,7 +248,7 @@ def _earlier_release(cell: Cell, own: Written) -> bool:
 
 
 def _added_lines(cell: Cell, text: str) -> str:
-    """The statements that a student added. A changed statement is not an added one."""
+    """Return the statements that a student added. A changed statement is not an added one."""
 
     def split(text: str) -> list[str]:
         found = texts.statements(text) if cell.cell_type == "code" else None

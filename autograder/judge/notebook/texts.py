@@ -15,7 +15,7 @@ STUB_LINES = {"# YOUR CODE HERE", "raise NotImplementedError()", "YOUR ANSWER HE
 
 
 def tidy(text: str) -> str:
-    """Without the blank lines and trailing spaces that editors add and remove."""
+    """Return the text without the blank lines and trailing spaces that editors add and remove."""
     return "\n".join(filter(None, map(str.rstrip, text.split("\n"))))
 
 
@@ -28,7 +28,7 @@ def overlap(one: set[str], other: set[str]) -> float:
 
 
 def as_released(cell: Cell, text: str) -> bool:
-    """Whether `text` is what this or an earlier release had in the cell."""
+    """Return whether `text` is what this or an earlier release had in the cell."""
     return text == cell.released or tidy(text) in map(tidy, (cell.released, *cell.earlier))
 
 
@@ -41,7 +41,7 @@ def defines(text: str) -> set[str]:
 
 
 def asks_for(cell: Cell) -> set[str]:
-    """The names by which an answer to this cell can be recognised."""
+    """Return the names by which an answer to this cell can be recognised."""
     if cell.role not in ANSWERS or cell.cell_type != "code":
         return set()
     return _asked(cell.source, cell.grade_id)

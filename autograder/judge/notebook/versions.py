@@ -17,7 +17,7 @@ def worked(cell: Cell) -> str:
 
 
 def version(source: Source, text: Callable[[Cell], str]) -> dict[str, bytes]:
-    """The notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
+    """Return the notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
     return {f"{notebook.name}.ipynb": _file(notebook, text) for notebook in source.notebooks}
 
 

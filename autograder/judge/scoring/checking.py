@@ -96,7 +96,7 @@ class Checker:
     def attempt(
         self, code: str, seeds: Sequence[int] = (0,), quick: bool = False
     ) -> list[list[Judgement]]:
-        """For each seed, the judgements on the reference notebook with `code` as its answer."""
+        """Return each seed's judgements on the reference notebook with `code` as its answer."""
         seconds = self.proof().seconds
         seconds = min(self.seconds, 0.2 + 5 * seconds) if quick else self.seconds
         trial = Trial(self.session, self.snapshot, seconds, code)

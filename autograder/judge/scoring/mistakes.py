@@ -13,10 +13,10 @@ from autograder.wire import WireError, unpack
 def resemblance(
     student: Sequence[Judgement], mistake: Sequence[Judgement]
 ) -> tuple[int, ...] | None:
-    """How well two answers' failures agree, to be compared; None if they are different faults.
+    """Return a rank for how well two answers' failures agree, or None if the faults differ.
 
-    Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of
-    a repeated eigenvalue, two ways of making one mistake give different numbers.
+    Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of a
+    repeated eigenvalue, two ways of making one mistake give different numbers.
     """
     pairs = list(zip(student, mistake, strict=True))
     if any(own.outcome.passed and not known.outcome.passed for own, known in pairs):
@@ -52,7 +52,7 @@ def _results(judgement: Judgement) -> list[Any]:
 
 
 def _numbers(value: Any) -> Any:
-    """As an array of floats, or None."""
+    """Return the value as an array of floats, or None."""
     if value is None or isinstance(value, (str, bytes, dict, frozenset)):
         return None
     try:

@@ -21,7 +21,10 @@ def mark_test(
     lines: Container[str],
     reference: Callable[[], CellReport | None],
 ) -> AutoMark:
-    """`reference` runs the solved notebook, which only a doubtful case needs."""
+    """Mark a plain test cell.
+
+    `reference` runs the solved notebook, which only a doubtful case needs.
+    """
     cell, report = step.cell.origin, run.reports.get(step.position)
     assert cell is not None
     score, hint = 0.0, ""
@@ -56,7 +59,7 @@ def mark_test(
 
 
 def reached_hidden(run: Run, step: PlannedCell) -> bool:
-    """Whether the cell's outputs could show something of its hidden part."""
+    """Return whether the cell's outputs could show something of its hidden part."""
     cell, report = step.cell.origin, run.reports.get(step.position)
     if cell is None or cell.source == cell.released:
         return False
@@ -67,7 +70,7 @@ def reached_hidden(run: Run, step: PlannedCell) -> bool:
 
 
 def _score(cell: Cell, report: CellReport, reference: Callable[[], CellReport | None]) -> float:
-    """For a cell that raised nothing."""
+    """Return the score of a cell that raised nothing."""
 
     def solved() -> CellReport:
         return reference() or CellReport([], cut=False)

@@ -28,7 +28,7 @@ class Reference:
         self.checkers: dict[str, Checker] = {}
 
     def report(self, notebook: Notebook, cell: Cell) -> CellReport | None:
-        """How a plain test cell went; None if it reached a limit."""
+        """Return how a plain test cell went; None if it reached a limit."""
         run, position = self._run(notebook), notebook.cells.index(cell)
         # A source whose answers are stubs proves nothing about its tests.
         earlier = [it for place, it in run.reports.items() if place <= position]
@@ -49,7 +49,10 @@ class Reference:
         return self.checkers[key]
 
     def _run(self, notebook: Notebook) -> Run:
-        """Earlier notebooks run first, since they may leave files for this one."""
+        """Run a solved notebook.
+
+        Earlier ones run first, since they may leave files for this one.
+        """
         for position, it in enumerate(self.source.notebooks):
             if it.name not in self.runs:
                 workspace = Workspace(self.servers[it.kernel], f"reference{position}", self.files)

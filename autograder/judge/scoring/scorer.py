@@ -108,8 +108,11 @@ class Scorer:
                     self._show_panel(step.position)
 
     def _mark_checks(self) -> None:
-        """All visible tests, then all hidden ones. The notebook has finished by now, so nothing
-        that the student will read is made after a hidden input has been sent."""
+        """Run all visible tests, then all hidden ones.
+
+        The notebook has finished by now, so nothing that the student will read is made after a
+        hidden input has been sent.
+        """
         session, pending = self.run.session, []
         limits = session.watchdog.limits
         in_place = not self.final and not any(step.trouble for step in self.run.plan.steps)

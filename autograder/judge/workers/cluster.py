@@ -123,7 +123,10 @@ class Cluster:
             ) from None
 
     def _capacity(self, first: bool = False) -> int:
-        """How many jobs to keep on the cluster. Reports refused workers, and the lack of any."""
+        """Return how many jobs to keep on the cluster.
+
+        Report refused workers, and the lack of any.
+        """
         refusals = self.client.run(_refusal, self.judges.name, on_error="ignore")
         news = [f"Refused the worker {worker}: {why}." for worker, why in refusals.items() if why]
         if all(refusals.values()) and not (first and refusals):

@@ -10,7 +10,7 @@ GRADING_CODE = ("*.py", "checks/**/*.py", "judge/**/*.py", "sandbox/**/*.py")
 
 
 def environment(source: Source) -> list[str]:
-    """The grader's own code, and every library of the notebooks' kernels, with versions."""
+    """Return the grader's own code, and every library of the notebooks' kernels, with versions."""
     code = [path.read_bytes() for part in GRADING_CODE for path in sorted(PACKAGE.glob(part))]
     found = {f"autograder-code-{digest(code)[:12]}"}
     for kernel in {notebook.kernel for notebook in source.notebooks}:

@@ -122,7 +122,10 @@ class Pool:
 def as_finished(
     jobs: Iterable[tuple[Tag, Job]], submit: Callable[[Job], "Future[Graded]"], ahead: int
 ) -> Iterator[tuple[Tag, Graded]]:
-    """Results as they come. Only `ahead` jobs are in memory at once, however large the class."""
+    """Yield results as they come.
+
+    Only `ahead` jobs are in memory at once, however large the class.
+    """
     waiting, running = iter(jobs), dict[Future[Graded], Tag]()
     while True:
         running.update({submit(job): tag for tag, job in islice(waiting, ahead - len(running))})

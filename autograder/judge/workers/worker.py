@@ -25,7 +25,7 @@ IMPORT = re.compile(r"^[ \t]*(?:import ([\w., ]+)|from ([\w.]+) import \(?([\w, 
 
 
 def imports(assignment: Assignment, kernel: str) -> list[str]:
-    """The modules that the source imports, for the fork server to load once."""
+    """Return the modules that the source imports, for the fork server to load once."""
     local = {re.split(r"[./]", name)[0] for name in assignment.files}
     code = [
         cell.source
@@ -77,14 +77,20 @@ def serve(connection: Connection) -> None:
 
 
 def _limit_own_time(seconds: float) -> None:
-    """A check that never ends kills the judge, which the coordinator reports as our error."""
+    """Limit the judge's own time.
+
+    A check that never ends kills the judge, which the coordinator reports as our error.
+    """
     hard = resource.getrlimit(resource.RLIMIT_CPU)[1]
     if hard == resource.RLIM_INFINITY:
         resource.setrlimit(resource.RLIMIT_CPU, (int(time.process_time() + seconds + 5), hard))
 
 
 def _die_with(connection: Connection) -> None:
-    """The fork servers in turn clean up when their judge is gone."""
+    """Exit when the coordinator is gone.
+
+    The fork servers in turn clean up when their judge is gone.
+    """
     poll = select.poll()
     poll.register(connection.fileno(), select.POLLHUP)
     poll.poll()

@@ -93,7 +93,7 @@ class Answers:
 
 
 def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[str, Any]:
-    """The nearest built-in type, the message, and the last line of the student's own."""
+    """Return the nearest built-in type, the message, and the last line of the student's own."""
     kind = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
     lines = [
         linecache.getline(frame.f_code.co_filename, number).strip()
@@ -109,7 +109,7 @@ def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[
 
 
 def _needs_host(error: BaseException) -> bool:
-    """Whether multiprocessing was refused a semaphore or a socket."""
+    """Return whether multiprocessing was refused a semaphore or a socket."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     modules = [str(frame.f_globals.get("__name__")) for frame in frames[-3:]]
     refused = isinstance(error, (PermissionError, EOFError))
@@ -117,7 +117,7 @@ def _needs_host(error: BaseException) -> bool:
 
 
 def _changed(now: Any, before: Any) -> bool:
-    """Whether an array, list or table among the arguments differs from its fresh copy."""
+    """Return whether an array, list or table among the arguments differs from its fresh copy."""
     if now is before:
         return False
     if isinstance(before, dict):
@@ -186,7 +186,7 @@ def _importing(frame: Any) -> bool:
 
 
 def _resolve(name: str) -> Any:
-    """The function or class with this dotted name; None for a package."""
+    """Return the function or class with this dotted name; None for a package."""
     import pkgutil
 
     try:

@@ -62,7 +62,7 @@ def own_shared_memory(folder: str) -> bool:
 
 
 def libraries(further: Sequence[str], private: Sequence[str]) -> list[str]:
-    """What a submission may read: the system's programs, the interpreter and its libraries.
+    """Return what a submission may read: the system's programs, the interpreter and its libraries.
 
     Never a whole entry of `sys.path` elsewhere, because an editable install puts the course there.
     """
@@ -117,7 +117,7 @@ def drop_privileges() -> None:
 
 
 def confine_parent(readable: Sequence[str], writable: Sequence[str], abi_cap: int) -> None:
-    """For the process that runs the shared set-up cells, and forks the submissions."""
+    """Confine the process that runs the shared set-up cells, and forks the submissions."""
     _prctl(PR_SET_CHILD_SUBREAPER, 1)  # so that it can wait for every process of a submission
     drop_privileges()
     restrict_files([*readable, "/proc"], writable, abi_cap)
@@ -125,7 +125,7 @@ def confine_parent(readable: Sequence[str], writable: Sequence[str], abi_cap: in
 
 
 def confine_submission(readable: Sequence[str], writable: Sequence[str], abi_cap: int) -> int:
-    """For a child of that process. Returns the descriptor that the judge must listen to."""
+    """Confine a child of that process. Return the descriptor that the judge must listen to."""
     _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     # A second Landlock layer also walls the submission off from its parent.
     restrict_files([*readable, f"/proc/{os.getpid()}"], writable, abi_cap)

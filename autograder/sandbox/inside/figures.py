@@ -9,7 +9,7 @@ import numpy as np
 
 
 def describe(returned: object = None) -> list[dict[str, Any]]:
-    """One dict for each axes of each open pyplot figure, and of the figures in `returned`."""
+    """Return a dict for each axes of the open pyplot figures and the figures in `returned`."""
     if "matplotlib.figure" not in sys.modules:
         return []
     panels: list[dict[str, Any]] = []
@@ -36,7 +36,7 @@ def open_figures() -> list[Any]:
 
 
 def figures_in(returned: object) -> list[Any]:
-    """The figures of a returned Figure, Axes or other artist, or of a tuple or array of them."""
+    """Return the figures of a Figure, Axes or other artist, or of a tuple or array of them."""
     from matplotlib.artist import Artist
 
     if isinstance(returned, np.ndarray) and returned.dtype == object:
@@ -77,7 +77,7 @@ def first_text(texts: list[str]) -> str:
 
 
 def axis_label(axes: Any, letter: str) -> str:
-    """The label on this axis, on one that is shared with it, or on the whole figure."""
+    """Return the label on this axis, on one that is shared with it, or on the whole figure."""
     shared = getattr(axes, f"get_shared_{letter}_axes")().get_siblings(axes)
     labels = [getattr(owner, f"get_{letter}label")() for owner in [axes, *shared]]
     return first_text([*labels, getattr(axes.figure, f"get_sup{letter}label")()])
@@ -123,7 +123,7 @@ def describe_series(
 
 
 def decorations(axes: Any) -> set[Any]:
-    """The stalks of a stem plot and the whiskers of error bars, which are not its data."""
+    """Return the stalks of a stem plot and the whiskers of error bars, which are not its data."""
     from matplotlib.container import ErrorbarContainer, StemContainer
 
     found = set()

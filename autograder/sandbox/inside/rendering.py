@@ -41,7 +41,7 @@ def install(shell: Any) -> None:
 
 
 def _draw_once(figure: Any) -> str | None:
-    """A PNG in base64, or None if the figure reaches beyond the margin."""
+    """Return a PNG in base64, or None if the figure reaches beyond the margin."""
     import matplotlib
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
@@ -87,7 +87,7 @@ def _png(rgba: Any) -> bytes:
 
 @contextlib.contextmanager
 def _remembered_ticks(figure: Any) -> Iterator[None]:
-    """One drawing works out each axis's ticks, and lays out their labels, several times over."""
+    """Remember each axis's ticks and their labels, which one drawing works out several times."""
     replaced: list[tuple[Any, str]] = []
 
     def remember(owner: Any, name: str, state: Callable[[], object], then: Any = None) -> None:

@@ -110,7 +110,7 @@ class Server:
         gc.enable()
 
     def fork(self, request: dict[str, Any]) -> bytes | None:
-        """The child answers on the new channel, once it has become what `request` names."""
+        """Start a child. It answers on the new channel, once it has become what `request` names."""
         for copy in list(self.copies):  # those that have ended must not pile up
             with contextlib.suppress(ChildProcessError):
                 if not os.waitpid(copy, os.WNOHANG)[0]:
@@ -189,7 +189,7 @@ class Server:
         self.shell.outputs.take_descriptors()
 
     def reusable(self, request: dict[str, Any]) -> bytes:
-        """Whether the cells run here left only memory behind, which is all that a fork copies."""
+        """Return whether the cells run here left only memory, which is all that a fork copies."""
         self.cwd = os.getcwd()
         gc.collect()
         gc.freeze()
@@ -209,7 +209,7 @@ class Server:
         return pack({})
 
     def remove(self, request: dict[str, Any]) -> bytes:
-        """Here and not in the judge, where a swapped link could send it out of the folder."""
+        """Remove files here, because a swapped link could lead the judge out of the folder."""
         for path in request["paths"]:
             shutil.rmtree(path, ignore_errors=True)
             with contextlib.suppress(OSError):
@@ -249,7 +249,7 @@ def _limit(kind: int, value: int) -> None:
 
 
 def _library_files(home: str) -> dict[int, str]:
-    """Fonts, and any other file outside the scratch folder that a library keeps open."""
+    """Return the fonts, and any other file outside the scratch folder that a library keeps open."""
     found = {}
     for name in os.listdir("/proc/self/fd") if sys.platform == "linux" else ():
         with contextlib.suppress(OSError):
@@ -260,7 +260,7 @@ def _library_files(home: str) -> dict[int, str]:
 
 
 def _footprint(home: str) -> object:
-    """The threads, children, open files, timer and shared memory of this process."""
+    """Return the threads, children, open files, timer and shared memory of this process."""
     threads, shared = threading.active_count(), 0
     if sys.platform == "linux":
         threads = len(os.listdir("/proc/self/task"))

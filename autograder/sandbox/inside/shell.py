@@ -120,7 +120,7 @@ class CapturedStream(io.TextIOBase):
         return 1 if self.name == "stdout" else 2
 
     def close(self) -> None:
-        """Later cells still need it."""
+        """Stay open, because later cells still need the stream."""
 
 
 def _bundle(data: dict[str, Any], metadata: dict[str, Any] | None) -> dict[str, Any]:
@@ -272,7 +272,7 @@ class Shell(InteractiveShell):
         self.user_ns["_exit_code"] = done.returncode
 
     def enable_gui(self, gui: Any = None) -> None:
-        """There is no screen."""
+        """Do nothing, because there is no screen."""
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
         return InteractiveShell.enable_matplotlib(self, "inline")
@@ -282,14 +282,14 @@ class Shell(InteractiveShell):
 
 
 def exhausted(error: BaseException) -> str:
-    """Which limit, if any, an exception says was reached."""
+    """Return which limit, if any, an exception says was reached."""
     if isinstance(error, MemoryError):
         return "memory"
     return EXHAUSTED.get(error.errno or 0, "") if isinstance(error, OSError) else ""
 
 
 def _verdict(value: Any) -> dict[str, Any]:
-    """What the last value of a test cell says, where its text would mislead nbgrader."""
+    """Return what the last value of a test cell says, where its text would mislead nbgrader."""
     kind = type(value)
     if kind.__name__ == "TestProgram":
         value, kind = value.result, type(value.result)

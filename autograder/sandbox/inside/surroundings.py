@@ -49,7 +49,10 @@ class Absent(types.ModuleType):
 
 
 def allow_colab_imports(shell: Any) -> None:
-    """Only for a cell that imports it outright: code that tries the import must see it fail."""
+    """Stand in for Colab in a cell that imports it outright.
+
+    Code that tries the import must see it fail.
+    """
 
     def before(info: Any) -> None:
         lines = info.raw_cell.splitlines()

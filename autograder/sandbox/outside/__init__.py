@@ -1,1 +1,1 @@
-"""The judge's grip on a submission's processes. This code runs in the judge."""
+"""Starts, limits and ends a submission's processes. This code runs in the judge."""

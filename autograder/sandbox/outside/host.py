@@ -8,12 +8,12 @@ from autograder.errors import UserError
 
 
 def abi_cap() -> int:
-    """Makes this host behave as one with an older Landlock, or with none: see docs/security.md."""
+    """Return the newest Landlock version to use. docs/security.md says how to lower it."""
     return int(os.environ.get("AUTOGRADER_LANDLOCK_ABI", 99))
 
 
 def obstacle() -> str:
-    """Why submissions cannot be confined here; empty if they can."""
+    """Return why submissions cannot be confined here; empty if they can."""
     if sys.platform != "linux":
         return "this is not Linux"
     done = subprocess.run([sys.executable, "-P", "-m", __name__], capture_output=True, text=True)

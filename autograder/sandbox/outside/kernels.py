@@ -37,7 +37,7 @@ class Kernel:
     environment: dict[str, str]
 
     def libraries(self) -> list[str]:
-        """Its Python and each installed distribution, with versions."""
+        """Return its Python and each installed distribution, with versions."""
         command = [*self.command, "-c", LIST_LIBRARIES]
         done = subprocess.run(command, env=self.environment, capture_output=True, text=True)
         if done.returncode:

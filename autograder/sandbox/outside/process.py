@@ -84,7 +84,7 @@ def fields(message: bytes) -> dict[str, Any]:
 
 @contextlib.contextmanager
 def trusted(what: str) -> Iterator[None]:
-    """For requests to processes that have run no submitted code."""
+    """Treat a crash as our own fault, in requests to processes that have run no submitted code."""
     try:
         yield
     except Stopped:
@@ -154,7 +154,7 @@ class ForkServer:
         return Scratch(self.home / name, self.shared)
 
     def parent(self, scratch: Scratch) -> Process:
-        """A confined process from which submissions that work in `scratch` are forked."""
+        """Return a confined process from which submissions that work in `scratch` are forked."""
         self.ready()
         with trusted("the fork server"):
             parent = self.process.fork({"become": "parent", "scratch": str(scratch.root)})

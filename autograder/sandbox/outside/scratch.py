@@ -34,7 +34,7 @@ class Scratch:
         self.given = len(listing), sum(size for _, size, _ in listing)
 
     def read(self) -> dict[str, bytes]:
-        """The regular files in the working folder, safely even while a submission still runs."""
+        """Return the regular files in the working folder. A submission may still be running."""
         files, work = {}, self.root / "work"
         with contextlib.suppress(OSError, RecursionError):
             for folder, _, names, descriptor in os.fwalk(work):
@@ -46,7 +46,10 @@ class Scratch:
         return files
 
     def listing(self, most: float = float("inf")) -> list[tuple[str, int, int]]:
-        """Path, size and time of change of each entry. Stops soon after `most` of them."""
+        """Return the path, size and time of change of each entry.
+
+        Stops soon after `most` of them.
+        """
         found: list[tuple[str, int, int]] = []
         pending = list(map(str, self.folders))
         while pending and len(found) <= most:
@@ -65,7 +68,10 @@ class Scratch:
         return found
 
     def excess(self, limits: Limits, unnamed: int = 0) -> str:
-        """The limit that is passed, if any. `unnamed` counts the bytes of open, deleted files."""
+        """Return the limit that is passed, if any.
+
+        `unnamed` counts the bytes of open, deleted files.
+        """
         most = self.given[0] + limits.files
         try:
             listing = self.listing(most)

@@ -59,7 +59,7 @@ class Watchdog:
         self._statements = 0
 
     def statements(self) -> int:
-        """How many statements of the running cell have started."""
+        """Return how many statements of the running cell have started."""
         with contextlib.suppress(BlockingIOError):
             self._statements += len(os.read(self._progress, 2**16))
         return self._statements
@@ -94,7 +94,7 @@ class Watchdog:
         return found
 
     def extra_tasks(self) -> int:
-        """Threads and processes that the submission has started, and that still run."""
+        """Count the threads and processes that the submission has started, and that still run."""
         count = 0.0
         for process in self.members():
             with contextlib.suppress(psutil.Error), process.oneshot():
@@ -194,7 +194,7 @@ def _own_memory(process: psutil.Process) -> int:
 
 
 def _bytes_written(process: psutil.Process) -> int:
-    """To files, pipes and mappings, by the process and the children that it has waited for."""
+    """Return the bytes that a process and its ended children wrote to files, pipes and maps."""
     with contextlib.suppress(psutil.Error, AttributeError, NotImplementedError):
         counts: Any = process.io_counters()
         return int(max(counts.write_bytes, counts.write_chars))
