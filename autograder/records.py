@@ -22,7 +22,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def digest(*parts: object) -> str:
-    """A fingerprint of records and plain data."""
+    """Return a fingerprint of records and plain data."""
     return hashlib.sha256(msgspec.msgpack.encode(parts, order="deterministic")).hexdigest()
 
 
@@ -139,6 +139,9 @@ class Note(Record, frozen=True):
     text: str
     notebook: str = ""
     attention: bool = False  # a person should look
+    file: str = ""  # the submitted file that was left out, if the note is about one
+    grade_id: str = ""  # the cell that was stopped, if the note is about one
+    cause: str = ""  # what stopped it: time, memory, disk, files, processes or crash
 
 
 Status = Literal[

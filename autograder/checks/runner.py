@@ -20,7 +20,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from autograder.checks.declarations import Check, read_check
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.remote import Link, Names, Raised
 from autograder.outcome import Outcome
 
@@ -31,7 +31,7 @@ UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception
 
 
 @dataclass
-class Test:
+class ScoredTest:
     """What earns points as a whole: a test function's cases that share a label."""
 
     label: str
@@ -41,12 +41,13 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     outcome: Outcome
     skipped: bool = False  # no case ran to its end
     case: str = ""  # the first that failed
     replies: tuple[bytes, ...] = ()  # what the notebook said in that case
     unsupported: bool = False
+    unanswered: bool = False  # the answer is still its stub
 
 
 class Suite:
@@ -62,7 +63,7 @@ class Suite:
             except SyntaxError as error:
                 self.broken[key] = f"line {error.lineno}: {error.msg}"
         self.keys = {folder / f"{folder.name}_{n}.py": key for n, key in enumerate(self.checks)}
-        self.tests: dict[str, list[Test]] = {key: [] for key in cells}
+        self.tests: dict[str, list[ScoredTest]] = {key: [] for key in cells}
         self.returned: list[Any] = []
         self.escaped: BaseException | None = None
         self.seed = 0
@@ -70,7 +71,9 @@ class Suite:
         self.names = {"student": Names(Link(_nobody)), "reference": Names(Link(_nobody))}
         self.problem: BaseException | None = None
 
-    def run(self, test: Test, student: Link, reference: Link | None, points: float) -> Verdict:
+    def run(
+        self, test: ScoredTest, student: Link, reference: Link | None, points: float
+    ) -> Judgement:
         """Run a test's cases until one fails. The reference answers hidden tests only."""
         hidden_reference = reference if reference and test.hidden else Link(_nobody)
         self.names["student"]._link, self.names["reference"]._link = student, hidden_reference
@@ -86,13 +89,14 @@ class Suite:
             if any(report.failed for report in reports):
                 problem = problem or self.problem or AssertionError("It was expected to fail.")
             elif any(report.skipped for report in reports):
-                if student.replies and not hasattr(reports[1:2] and reports[1], "wasxfail"):
+                expected_to_fail = len(reports) > 1 and hasattr(reports[1], "wasxfail")
+                if student.replies and not expected_to_fail:
                     problem = problem or self.problem  # an answer cannot earn a skip
                 if problem is None:
                     continue
             skipped = False
             if problem is None and student.changed:
-                problem = Failure(CHANGED, CHANGED)
+                problem = Failure.with_hint(CHANGED)
             if problem is not None:
                 case.session._setupstate.teardown_exact(None)
                 outcome = Outcome(
@@ -103,10 +107,14 @@ class Suite:
                     output=student.output,
                     **_explain(problem),
                 )
-                return Verdict(
-                    outcome, False, case.name, tuple(student.replies), student.unsupported
+                return Judgement(
+                    outcome,
+                    case=case.name,
+                    replies=tuple(student.replies),
+                    unsupported=student.unsupported,
+                    unanswered=isinstance(problem, Unanswered),
                 )
-        return Verdict(Outcome(test.label, not skipped, points, test.hidden), skipped)
+        return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
     @pytest.fixture(scope="session")
     def student(self) -> Names:
@@ -137,11 +145,11 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        found: dict[tuple[object, ...], Test] = {}
+        found: dict[tuple[object, ...], ScoredTest] = {}
         for item in session.items:
             key, parts = self.keys[item.path], item.nodeid.partition("[")[0].split("::")[1:]
             label, mark = _label(item), item.get_closest_marker("points")
-            test = Test(
+            test = ScoredTest(
                 label, mark.args[0] if mark else 1, parts[0] not in self.checks[key].visible
             )
             if found.setdefault((key, *parts, label), test) is test:
@@ -215,7 +223,7 @@ def _explain(problem: BaseException) -> dict[str, Any]:
     return {"reason": f"{type(problem).__name__}: {problem}"[:2000], "hint": hint}
 
 
-def shares(tests: list[Test], points: float) -> list[float]:
-    """A cell's points, divided among its tests by weight."""
+def shares(tests: list[ScoredTest], points: float) -> list[float]:
+    """Return a cell's points, divided among its tests by weight."""
     total = sum(test.weight for test in tests)
     return [points * test.weight / total if total else 0 for test in tests]

@@ -10,7 +10,8 @@ from markupsafe import Markup
 from autograder.pages import markup
 from autograder.pages.markup import PICTURES, Sanitiser, data_address
 from autograder.pages.maths import definitions_in
-from autograder.records import Notebook, Record
+from autograder.records import Notebook, Record, Role
+from autograder.roles import ANSWERS, AUTOMATIC, GRADED, role_of
 
 
 class Shown(Record, frozen=True):
@@ -36,7 +37,7 @@ def sanitiser_for(folders: Sequence[Path], source: Notebook | None) -> Sanitiser
 
 
 def shown_cells(path: Path, source: Notebook | None, safe: Sanitiser) -> list[Shown]:
-    """The cells of a graded notebook, or none if it cannot be read.
+    """Return the cells of a graded notebook, or none if it cannot be read.
 
     Given the `source`, read-only cells have its released text whatever the file holds, and every
     question appears, even one that was added after the notebook was graded.
@@ -56,9 +57,9 @@ def _as_released(cells: list[Any], source: Notebook) -> Iterator[dict[str, Any]]
         about = cell.get("metadata", {}).get("nbgrader", {})
         own = awaited.pop(about.get("grade_id"), None)
         if own is None:  # not a question, or no longer one
-            if about.get("solution") or not (about.get("grade") or about.get("task")):
+            if _role(cell) not in (*AUTOMATIC, "task"):
                 yield {**cell, "metadata": {}}
-        elif own.role not in ("answer", "manual"):
+        elif own.role not in ANSWERS:
             # A check's result comes from its mark, and a hidden assert's traceback quotes it.
             public = own.role != "check" and own.source == own.released
             outputs = cell.get("outputs", []) if public else []
@@ -79,21 +80,26 @@ def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
     else:
         source = markup.code(text) if kind == "code" else markup.plain(text)
     outputs = (_output(_mapping(output), safe) for output in cell.get("outputs", []))
-    marked = about.get("grade") or about.get("task")
+    role = _role(cell)
     return Shown(
         kind,
         source,
         tuple(filter(None, outputs)),
         about.get("grade_id", ""),
-        answer=bool(about.get("solution")),
-        task=bool(about.get("task")),
-        points=float(about.get("points") or 0) if marked else None,
+        answer=role in ANSWERS,
+        task=role == "task",
+        points=float(about.get("points") or 0) if role in GRADED else None,
     )
+
+
+def _role(cell: dict[str, Any]) -> Role:
+    return role_of(cell.get("metadata", {}), _text(cell.get("source")))
 
 
 def _output(output: Mapping[str, Any], safe: Sanitiser) -> Markup:
     if output.get("output_type") == "stream":
-        return _block(_text(output.get("text")), "stderr" * (output.get("name") == "stderr"))
+        style = "stderr" if output.get("name") == "stderr" else ""
+        return _block(_text(output.get("text")), style)
     if output.get("output_type") == "error":
         summary = f"{_text(output.get('ename'))}: {_text(output.get('evalue'))}"
         trace = _block(_text(output.get("traceback"), "\n"))

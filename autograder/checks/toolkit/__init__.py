@@ -32,8 +32,10 @@ __all__ = [
 Function = TypeVar("Function")
 
 
-def _declare(*texts: str, value: object = None) -> Callable[[Function], Function]:
-    """Does nothing when run: `declarations` reads these calls from the cell's text."""
+def _declare(
+    *texts: str, value: object = None, name_error: bool = False
+) -> Callable[[Function], Function]:
+    """Do nothing when run: `declarations` reads these calls from the cell's text."""
     return lambda function: function
 
 

@@ -20,11 +20,12 @@ from nbgrader.nbgraderformat import MetadataValidator
 from traitlets.utils.importstring import import_item
 
 from autograder.checks.declarations import HIDDEN_FOLLOW
+from autograder.course.exercises import with_exercises
 from autograder.course.folder import Course
 from autograder.errors import UserError
-from autograder.records import Cell, Notebook, Role, digest
+from autograder.records import Cell, Notebook, digest
+from autograder.roles import ANSWERS, is_check_text, role_of
 
-CHECK = re.compile(r"\s*%%check\b")
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors arrive as exceptions too
 
 
@@ -35,9 +36,9 @@ class Markers(NamedTuple):
 
 
 def prepare(course: Course, assignment: str, path: Path) -> Notebook:
-    """A source notebook with headers, generated tests, and each cell's released text."""
+    """Return a source notebook with headers, generated tests, and each cell's released text."""
     try:
-        with contextlib.chdir(course.root), warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             source = _read(path)
             _refuse_other_languages(source, path)
             return _prepare(course, assignment, path, source)
@@ -73,14 +74,20 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
     )
 
     def apply(step: Any, notebook: Any, **options: Any) -> Any:
-        worker = step(config=course.config, log=QUIET, **options)
-        return worker(notebook, resources)[0] if worker.enabled else notebook
+        if step.__module__.startswith("nbgrader."):
+            worker = step(config=course.config, log=QUIET, **options)
+            _give_absolute_paths(worker, course.root, path.parent)
+            return _run(worker, notebook, resources)
+        # nbgrader runs a course's own step in the course's folder. Only the step knows which
+        # relative paths it opens, so nothing short of that folder will do.
+        with contextlib.chdir(course.root):
+            return _run(step(config=course.config, log=QUIET, **options), notebook, resources)
 
     random.seed(digest(assignment, path.stem))  # the salt of hashed AUTOTESTs
     default = GenerateAssignment.preprocessors.default()
     source: Any = None
     for step in course.option("GenerateAssignment", "preprocessors", default):
-        step = import_item(step) if isinstance(step, str) else step
+        step = _step_class(step, course.root)
         if issubclass(step, steps.ClearSolutions):
             source = copy.deepcopy(notebook)
         if issubclass(step, steps.ClearMarkScheme):  # we also allow them in written answers
@@ -89,7 +96,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             notebook = apply(step, notebook)
         if issubclass(step, steps.ClearHiddenTests) and source is not None:
             for original, cell in zip(source.cells, notebook.cells, strict=False):
-                if CHECK.match(cell.source) and _tests(cell.source) != _tests(original.source):
+                if is_check_text(cell.source) and _tests(cell.source) != _tests(original.source):
                     cell.source = f"{cell.source.rstrip()}\n\n\n{HIDDEN_FOLLOW}"
     if source is None or len(source.cells) != len(notebook.cells):
         raise UserError(
@@ -100,7 +107,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         step(config=course.config)
         for step in (steps.ClearMarkScheme, steps.ClearSolutions, steps.ClearHiddenTests)
     )
-    marks = Markers(
+    markers = Markers(
         (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
         (solution.begin_solution_delimeter, solution.end_solution_delimeter),
         (hidden.begin_test_delimeter, hidden.end_test_delimeter),
@@ -111,26 +118,52 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         if not name or name in ids:
             name = f"cell-{digest(position, released.source)[:8]}"
         ids.add(name)
-        cells.append(_cell(name, original, released, marks))
-    return Notebook(path.stem, tuple(cells), _plain(notebook.metadata))
+        cells.append(_cell(name, original, released, markers))
+    return with_exercises(Notebook(path.stem, tuple(cells), _plain(notebook.metadata)))
+
+
+def _step_class(step: Any, root: Path) -> Any:
+    if not isinstance(step, str):
+        return step
+    if step.startswith("nbgrader."):
+        return import_item(step)
+    with contextlib.chdir(root):  # a course's own module may open its files when it is imported
+        return import_item(step)
+
+
+def _run(worker: Any, notebook: Any, resources: Any) -> Any:
+    return worker(notebook, resources)[0] if worker.enabled else notebook
+
+
+def _give_absolute_paths(worker: Any, root: Path, assignment: Path) -> None:
+    """Point nbgrader's step at the files that it would look for in the working folder."""
+    if isinstance(worker, steps.IncludeHeaderFooter):
+        if worker.header:
+            worker.header = str(root / worker.header)
+        if worker.footer:
+            worker.footer = str(root / worker.footer)
+    elif isinstance(worker, steps.InstantiateTests):
+        own = assignment / worker.autotest_filename
+        worker.autotest_filename = str(own if own.exists() else root / worker.autotest_filename)
 
 
 def _tests(source: str) -> list[str]:
     return re.findall(r"^\s*(?:def test|assert).*", source, re.MULTILINE)
 
 
-def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
-    role, about = _role(released), released.metadata.get("nbgrader", {})
-    if CHECK.match(original.source) and role != "check":
+def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
+    role = role_of(released.metadata, released.source)
+    about = released.metadata.get("nbgrader", {})
+    if is_check_text(original.source) and role != "check":
         raise ValueError(
             f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
             "as autograder tests. Set its type, id and points in the nbgrader panel."
         )
-    _refuse_broken_markers(original.source, released.source, marks)
-    begin, end = map(re.escape, marks.scheme)
+    _refuse_broken_markers(original.source, released.source, markers)
+    begin, end = map(re.escape, markers.scheme)
     scheme = re.compile(rf"^[^\n]*{begin}[^\n]*\n(.*?)^[^\n]*{end}[^\n]*\n?", re.S | re.M)
     rows = scheme.sub("", original.source).split("\n")
-    worked = "\n".join(row for row in rows if not any(mark in row for mark in marks.solution))
+    worked = "\n".join(row for row in rows if not any(mark in row for mark in markers.solution))
     stored = copy.deepcopy(released)
     if role in ("test", "task"):
         stored.source = original.source
@@ -142,7 +175,7 @@ def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
         id=name,
         grade_id="" if role == "free" else about["grade_id"],
         points=float(about.get("points") or 0),
-        worked=worked if role in ("answer", "manual") else "",
+        worked=worked if role in ANSWERS else "",
         scheme="\n".join(scheme.findall(original.source)).strip(),
         checksum="" if role == "free" else utils.compute_checksum(stored),
         metadata=_plain(released.metadata),
@@ -155,25 +188,15 @@ def _cell(name: str, original: Any, released: Any, marks: Markers) -> Cell:
     )
 
 
-def _refuse_broken_markers(source: str, released: str, marks: Markers) -> None:
+def _refuse_broken_markers(source: str, released: str, markers: Markers) -> None:
     """nbgrader takes a mistyped marker for ordinary text, and hands out what it was to hide."""
-    known = [mark.strip("# ").upper() for pair in marks for mark in pair]
+    known = [mark.strip("# ").upper() for pair in markers for mark in pair]
     for row in released.split("\n"):
         if difflib.get_close_matches(row.strip("#= \t").upper()[:80], known, 1, 0.88):
             raise ValueError(f"`{row.strip()}` looks like a mistyped marker. Correct it.")
-    for begin, end in marks:
+    for begin, end in markers:
         if source.count(end) > source.count(begin) and end not in begin:
             raise ValueError(f"a cell has `{end}` without `{begin}`. Add it.")
-
-
-def _role(cell: Any) -> Role:
-    if utils.is_task(cell):
-        return "task"
-    if utils.is_solution(cell):
-        return "manual" if utils.is_grade(cell) else "answer"
-    if utils.is_grade(cell):
-        return "check" if CHECK.match(cell.source) else "test"
-    return "locked" if utils.is_locked(cell) else "free"
 
 
 def _plain(node: Any) -> dict[str, Any]:

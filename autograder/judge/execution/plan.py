@@ -7,7 +7,7 @@ statement. Randomness is fixed, so the rest turns out the same, and honest work 
 from dataclasses import dataclass, field
 from typing import Any
 
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Limits
 
 MAX_SKIPS = 3  # statements left out of one cell, before the rest of the cell is
@@ -15,7 +15,7 @@ RESTARTS = 300  # each costs this fraction of the notebook's time, so that their
 
 
 def explain(cause: str, limits: Limits, seconds: float) -> str:
-    """Completes "Your code ..."."""
+    """Return the words that complete "Your code ..."."""
     return {
         "time": f"ran for more than {seconds:.3g} seconds",
         "memory": f"needed more than {limits.memory_mb} MB of memory",
@@ -26,15 +26,23 @@ def explain(cause: str, limits: Limits, seconds: float) -> str:
     }[cause]
 
 
+@dataclass(frozen=True)
+class Trouble:
+    """Why a statement was left out."""
+
+    cause: str  # as in `Stopped`
+    text: str  # completes "Your code ..."
+
+
 @dataclass
-class Step:
+class PlannedCell:
     """A code cell, and the statements that are left out of it."""
 
     position: int
     cell: Placed
     skip: list[int] = field(default_factory=list)
     until: int | None = None
-    trouble: list[str] = field(default_factory=list)
+    trouble: list[Trouble] = field(default_factory=list)
 
     @property
     def role(self) -> str:
@@ -51,8 +59,8 @@ class Step:
             "until": self.until,
         }
 
-    def leave_out(self, statement: int, why: str) -> None:
-        self.trouble.append(why)
+    def leave_out(self, statement: int, trouble: Trouble) -> None:
+        self.trouble.append(trouble)
         if self.role == "test" and self.until is None:
             self.until = statement
         elif len(self.skip) < MAX_SKIPS - 1 and statement not in self.skip:
@@ -72,7 +80,7 @@ class Plan:
     def __init__(self, rebuilt: Rebuilt, limits: Limits) -> None:
         self.limits, self.budget = limits, limits.notebook_seconds
         self.steps = [
-            Step(position, cell)
+            PlannedCell(position, cell)
             for position, cell in enumerate(rebuilt.cells)
             if cell.cell_type == "code" and cell.runs
         ]
@@ -81,12 +89,12 @@ class Plan:
         self._proven = 0  # cells before this position have finished once
         # A thread or process that outlives its cell may be the real cause of a later stop. So
         # first we try without the statement that started it, and put it back if that is no cure.
-        self._suspect: tuple[Step, int] | None = None
-        self._on_trial: tuple[Step, int, Step] | None = None
+        self._suspect: tuple[PlannedCell, int] | None = None
+        self._on_trial: tuple[PlannedCell, int, PlannedCell] | None = None
         self._cleared: set[tuple[int, int]] = set()
 
-    def begin(self, step: Step, spent: float) -> float:
-        """The seconds that this cell may take; none once the notebook's time is used up."""
+    def begin(self, step: PlannedCell, spent: float) -> float:
+        """Return the seconds that this cell may take; none once the notebook's time is used up."""
         self._step, self._seconds = step, self.limits.cell_seconds
         left, whole = self.budget - spent, self.limits.notebook_seconds
         if step.position >= self._proven:  # a runaway takes a share of the rest, so some remains
@@ -96,12 +104,15 @@ class Plan:
         return self._seconds
 
     def left_tasks(self, begun: int) -> None:
-        """The cell has finished, but something that its statement `begun` started has not."""
+        """Record that a task which statement `begun` started has outlived its cell."""
         if (self._step.position, begun - 1) not in self._cleared:
             self._suspect = self._step, begun - 1
 
     def blame(self, cause: str, begun: int, spent: float) -> None:
-        """The run was stopped after `begun` statements of the current cell had started."""
+        """Choose what to leave out.
+
+        The run was stopped after `begun` statements of the current cell had started.
+        """
         step, why = self._step, explain(cause, self.limits, self._seconds)
         self.budget -= spent + self.limits.notebook_seconds / RESTARTS
         self.crashed |= cause == "crash"
@@ -115,10 +126,10 @@ class Plan:
             self._cleared.add((innocent.position, statement))
         elif suspect:
             suspect[0].skip.append(suspect[1])
-            suspect[0].trouble.append(f"started a thread or process that {why}")
+            suspect[0].trouble.append(Trouble(cause, f"started a thread or process that {why}"))
             self._on_trial = (*suspect, step)
             return
         if step.role == "check":
             self.steps.remove(step)
         else:
-            step.leave_out(max(0, begun - 1), why)
+            step.leave_out(max(0, begun - 1), Trouble(cause, why))

@@ -1,11 +1,15 @@
 """Which of the submitted files holds the work for each notebook of the assignment."""
 
+import contextlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.reading import Unreadable, Written, read_cells
-from autograder.judge.notebook.rebuilding import Rebuilt, rebuild
+from autograder.judge.notebook.reading import UnreadableNotebook, Written, read_cells
+from autograder.judge.notebook.rebuilding import rebuild
+from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.notebook.releases import grade_ids
 from autograder.records import Note, Notebook, Source, Status, Submission
 
 MAX_NOTEBOOKS = 50
@@ -27,21 +31,41 @@ class Candidate:
 
 
 def is_notebook(name: str, content: bytes) -> bool:
-    """By its name, or by its start: downloads and mail programs change the ending."""
+    """Tell a notebook by its name or its start, since downloads and mail change the ending."""
     return name.lower().endswith(".ipynb") or bool(NOTEBOOK_START.match(content))
 
 
+def resemblance(source: Source, files: Mapping[str, bytes]) -> float | None:
+    """Return how like the assignment the most alike notebook is, or None if none can be read.
+
+    The value is 0 for another assignment's notebook, and at most 1.
+    """
+    found: list[float] = []
+    for name in (_notebooks(files) or sorted(files))[:MAX_NOTEBOOKS]:
+        with contextlib.suppress(UnreadableNotebook):
+            cells = read_cells(files[name])
+            found += [_likeness(notebook, cells) for notebook in source.notebooks]
+    return max(found, default=None)
+
+
+def _notebooks(files: Mapping[str, bytes]) -> list[str]:
+    names = [name for name, content in files.items() if is_notebook(name, content)]
+    return sorted(names, key=lambda name: (len(name), name))
+
+
 def choose(source: Source, submission: Submission, others: list[str]) -> list[Rebuilt]:
-    """A rebuilt notebook for each of the source's. `others` are the student's other files."""
-    names = [name for name, content in submission.files.items() if is_notebook(name, content)]
-    names.sort(key=lambda name: (len(name), name))
+    """Return a rebuilt notebook for each of the source's.
+
+    `others` are the student's other files.
+    """
+    names = _notebooks(submission.files)
     candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in source.notebooks}
     broken, foreign = [], []
     # With no notebook, the other files are read, so that we can say what they are.
     for name in (names or others)[:MAX_NOTEBOOKS]:
         try:
             cells = read_cells(submission.files[name])
-        except Unreadable as problem:
+        except UnreadableNotebook as problem:
             broken.append(f"{name} {problem}")
             continue
         likeness, _, notebook = max(
@@ -57,7 +81,7 @@ def choose(source: Source, submission: Submission, others: list[str]) -> list[Re
         name for name, found in candidates.items() if not any(it.rebuilt.work for it in found)
     ]
     left_out = [note.text for note in submission.notes]
-    if lacking and (broken or any(".ipynb" in text for text in left_out)):
+    if lacking and (broken or any(".ipynb" in note.file.lower() for note in submission.notes)):
         raise Ungradable("unreadable", " ".join([*(f"{text}." for text in broken[:5]), *left_out]))
     if foreign and not all(candidates.values()):
         reason = f"{foreign[0]} has none of the exercises of {source.name}."
@@ -94,7 +118,10 @@ def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
 
 
 def _likeness(notebook: Notebook, cells: list[Written]) -> float:
-    """From 0 for another assignment to 1. Ids prove little: courses reuse `q1` and `setup`."""
+    """Return a number from 0 for another assignment to 1.
+
+    Ids prove little: courses reuse `q1` and `setup`.
+    """
     sent = set().union(*(texts.lines(cell.text) for cell in cells))
 
     def share(roles: tuple[str, ...], otherwise: float) -> float:
@@ -106,13 +133,14 @@ def _likeness(notebook: Notebook, cells: list[Written]) -> float:
                 found, total = found + len(best & sent), total + len(best)
         return found / total if total else otherwise
 
-    ours = {cell.grade_id for cell in notebook.cells if cell.graded or cell.role == "answer"}
+    questions = [cell for cell in notebook.cells if cell.graded or cell.role == "answer"]
+    ours = set().union(*map(grade_ids, questions))
     theirs = {cell.grade_id for cell in cells} - {""}
     prose = share(("free", "locked"), bool(ours & theirs))
     exercises = share(("answer", "manual", "task", "test", "check"), prose)
     if exercises >= 0.5:
         return exercises
-    if len(theirs - {cell.grade_id for cell in notebook.cells}) > len(theirs & ours):
+    if len(theirs.difference(*map(grade_ids, notebook.cells))) > len(theirs & ours):
         return 0
     defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
     asked = set().union(*map(texts.asks_for, notebook.cells))

@@ -1,30 +1,29 @@
 """Which source cell each submitted cell came from: by id, then by text, then by place."""
 
 import bisect
-import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import Written
 from autograder.records import Cell, Notebook
-
-CHECK = re.compile(r"\s*%%check[ \t]+(\w+)")
-ANSWERS = ("answer", "manual")
+from autograder.roles import ANSWERS, checked_names, is_check_text
 
 
 @dataclass
-class Match:
+class Pairing:
     written: Written
     origin: int | None = None  # position in the source; None for a cell of the student's own
     how: str = ""  # "id", "text", "place" or "merge"
     in_order: bool = True
 
 
-def match(notebook: Notebook, written: list[Written]) -> list[Match]:
+def match(notebook: Notebook, written: list[Written]) -> list[Pairing]:
     cells = notebook.cells
-    matches = [Match(cell) for cell in written]
+    matches = [Pairing(cell) for cell in written]
     _by_id(cells, matches)
     _by_text(cells, matches)
+    _free_pasted_copies(cells, matches)
     if _unclaimed(cells, matches):
         matches = _unmerge(cells, matches)
         _by_text(cells, matches)
@@ -35,11 +34,11 @@ def match(notebook: Notebook, written: list[Written]) -> list[Match]:
     return matches
 
 
-def _unclaimed(cells: tuple[Cell, ...], matches: list[Match]) -> list[int]:
+def _unclaimed(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[int]:
     return sorted(set(range(len(cells))) - {it.origin for it in matches})
 
 
-def _by_id(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_id(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     grade_ids = {cell.grade_id: n for n, cell in enumerate(cells) if cell.grade_id}
     ids = {cell.id: n for n, cell in enumerate(cells)}
     for it in matches:
@@ -48,8 +47,11 @@ def _by_id(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             it.origin = ids.get(it.written.id)
 
 
-def _by_text(cells: tuple[Cell, ...], matches: list[Match]) -> None:
-    """Cells left exactly as released. Stubs look alike, so their text says nothing."""
+def _by_text(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
+    """Recognise the cells that are exactly as released.
+
+    Stubs look alike, so their text says nothing.
+    """
     waiting: dict[str, list[int]] = {}
     for n in _unclaimed(cells, matches):
         for text in {texts.tidy(text) for text in (cells[n].released, *cells[n].earlier)}:
@@ -63,7 +65,35 @@ def _by_text(cells: tuple[Cell, ...], matches: list[Match]) -> None:
         last = last if it.origin is None else it.origin
 
 
-def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
+def _free_pasted_copies(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
+    """Treat a copy of a written answer's cell as a new cell, if it answers another question."""
+    answered = {it.origin for it in matches if _has_written_answer(cells, it)}
+    copies = Counter(it.origin for it in matches)
+    at_home: set[int] = set()
+    away: list[Pairing] = []
+    previous = -1
+    for it in matches:
+        if it.origin is None:
+            continue
+        nearby = [n for n in (previous, previous + 1) if 0 <= n < len(cells)]
+        by_blank = any(cells[n].role == "manual" and n not in answered for n in nearby)
+        if it.origin in nearby:
+            at_home.add(it.origin)
+        elif by_blank and copies[it.origin] > 1 and _has_written_answer(cells, it):
+            away.append(it)
+            continue
+        previous = it.origin
+    for it in away:
+        if it.origin in at_home:
+            it.origin = None
+
+
+def _has_written_answer(cells: tuple[Cell, ...], it: Pairing) -> bool:
+    cell = None if it.origin is None else cells[it.origin]
+    return cell is not None and cell.role == "manual" and not texts.is_blank(cell, it.written.text)
+
+
+def _unmerge(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[Pairing]:
     """Cut a missing cell's released text out of the cell that it was merged into."""
 
     def cut(position: int, origin: int) -> bool:
@@ -80,7 +110,7 @@ def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
         first = before.count("\n")
         start, end = kept[first], kept[first + len(wanted) - 1] + 1
         head, own, tail = (
-            Match(replace(it.written, text="\n".join(part).strip("\n"), id="", is_test=False))
+            Pairing(replace(it.written, text="\n".join(part).strip("\n"), id="", is_test=False))
             for part in (rows[:start], rows[start:end], rows[end:])
         )
         own.origin, own.how = origin, "merge"
@@ -113,7 +143,7 @@ def _unmerge(cells: tuple[Cell, ...], matches: list[Match]) -> list[Match]:
     return matches
 
 
-def _by_content(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_content(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     loose = [(it, texts.lines(it.written.text)) for it in matches if it.origin is None]
     for n in _unclaimed(cells, matches):
         cell, released = cells[n], texts.lines(cells[n].released)
@@ -124,29 +154,32 @@ def _by_content(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             likeness = texts.overlap(released, lines)
             if names := texts.asks_for(cell):
                 likeness = 1 + likeness if names & texts.defines(it.written.text) else 0
-            elif check := CHECK.match(it.written.text):
-                own = CHECK.match(cell.released)
-                likeness = 1 if own and own[1] == check[1] else 0
+            elif checked := checked_names(it.written.text):
+                likeness = 1 if checked[:1] == checked_names(cell.released)[:1] else 0
             if likeness > score:
                 best, score = it, likeness
         if best:
             best.origin, best.how = n, "text"
 
 
-def _by_place(cells: tuple[Cell, ...], matches: list[Match]) -> None:
+def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     """Between two known cells, loose cells stand for the missing ones of their type."""
     missing = [n for n in _unclaimed(cells, matches) if cells[n].role in (*ANSWERS, "free")]
-    previous, loose = -1, list[Match]()
-    for it in [*matches, Match(Written("raw", ""), len(cells))]:
+    written = {n for n, cell in enumerate(cells) if cell.role == "manual"}
+    blank = written - {it.origin for it in matches if _has_written_answer(cells, it)}
+    previous, loose = -1, list[Pairing]()
+    for it in [*matches, Pairing(Written("raw", ""), len(cells))]:
         if it.origin is None:
             if (
                 it.written.text.strip()
                 and not it.written.is_test
-                and not CHECK.match(it.written.text)
+                and not is_check_text(it.written.text)
             ):
                 loose.append(it)
         elif it.in_order:
             gap = [n for n in missing if previous < n < it.origin]
+            if previous in blank and len(loose) < len(gap):  # they may answer that question
+                gap = [n for n in gap if cells[n].role == "answer"]
             for kind in ("code", "markdown"):
                 _pair(cells, [n for n in gap if cells[n].cell_type == kind], loose, kind)
             left = [it for it in loose if it.origin is None]
@@ -156,7 +189,7 @@ def _by_place(cells: tuple[Cell, ...], matches: list[Match]) -> None:
             previous, loose = it.origin, []
 
 
-def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Match], kind: str) -> None:
+def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Pairing], kind: str) -> None:
     loose = [it for it in loose if it.written.cell_type == kind]
     answers = [n for n in gap if cells[n].role in ANSWERS]
     # A free code cell is restored and the student's runs after it, so neither can be lost.
@@ -170,10 +203,10 @@ def _pair(cells: tuple[Cell, ...], gap: list[int], loose: list[Match], kind: str
                 it.origin, it.how = origin, "place"
 
 
-def _mark_order(matches: list[Match]) -> None:
+def _mark_order(matches: list[Pairing]) -> None:
     """The longest run of cells that follow the source's order stayed; the others were moved."""
     ends: list[int] = []
-    chains: list[tuple[Match, object]] = []
+    chains: list[tuple[Pairing, object]] = []
     for it in matches:
         it.in_order = it.origin is None
         if it.origin is not None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from autograder.judge.notebook.rebuilding import Rebuilt
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.records import Record
 
 
@@ -47,7 +47,7 @@ class Value(Display, tag="execute_result"):
     execution_count: int | None = None
 
 
-class Report(Record, frozen=True):
+class CellReport(Record, frozen=True):
     """A student process's account of one cell. Anything else is treated as a crash."""
 
     outputs: list[Stream | Error | Display | Value]
@@ -72,7 +72,7 @@ def notice(text: str) -> Stream:
 
 
 def write_notebook(rebuilt: Rebuilt, outputs: Mapping[int, list[Any]]) -> bytes:
-    """In format 4.5, with the release's metadata, and none of the student's."""
+    """Return the notebook in format 4.5, with the release's metadata, and none of the student's."""
     cells, count = [], 0
     for position, placed in enumerate(rebuilt.cells):
         origin = placed.origin
@@ -83,7 +83,8 @@ def write_notebook(rebuilt: Rebuilt, outputs: Mapping[int, list[Any]]) -> bytes:
             "source": placed.text,
         }
         if placed.cell_type == "code":
-            count += position in outputs
+            if position in outputs:
+                count += 1
             cell["execution_count"] = count if position in outputs else None
             cell["outputs"] = [
                 msgspec.structs.replace(it, execution_count=count) if isinstance(it, Value) else it

@@ -4,44 +4,22 @@ import difflib
 import hashlib
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.matching import ANSWERS, CHECK, Match, match
+from autograder.judge.notebook.beside import pointer, with_parts_beside
+from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
+from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
+from autograder.judge.notebook.releases import grade_ids, with_current_ids
 from autograder.records import Cell, Note, Notebook
+from autograder.roles import ANSWERS, is_check_text
 
 IMPORT = re.compile(r"(import|from)\s")
 
 
-@dataclass(frozen=True)
-class Placed:
-    cell_type: str
-    text: str
-    origin: Cell | None = None  # None for a cell that the student added
-    attachments: dict[str, Any] = field(default_factory=dict)
-    runs: bool = True
-
-
-@dataclass(frozen=True)
-class Rebuilt:
-    notebook: Notebook
-    cells: list[Placed]
-    notes: list[Note]
-
-    @property
-    def work(self) -> list[str]:
-        """The answers that differ from their stubs."""
-        return [
-            it.text
-            for it in self.cells
-            if it.origin and it.origin.role in ANSWERS and not texts.is_blank(it.origin, it.text)
-        ]
-
-
 def solved(notebook: Notebook) -> Rebuilt:
-    """The reference notebook."""
+    """Return the reference notebook."""
     cells = [
         Placed(it.cell_type, it.released if it.automatic else it.source, it)
         for it in notebook.cells
@@ -50,17 +28,22 @@ def solved(notebook: Notebook) -> Rebuilt:
 
 
 def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
-    return _Builder(notebook, match(notebook, _rejoin(written))).build()
+    renamed = with_current_ids(notebook.cells, _rejoin(written))
+    builder = _Builder(notebook, match(notebook, renamed.cells))
+    for cell in renamed.uncertain:
+        if cell.role in ANSWERS:
+            builder.note("Was renamed, and may hold the answer to another question", cell, True)
+    return builder.build()
 
 
 def _rejoin(written: list[Written]) -> list[Written]:
-    """Some editors give the second half of a split cell no metadata. Its indent gives it away."""
+    """Join the halves of a split cell. The second may have no metadata, but its indent shows."""
     cells: list[Written] = []
     for cell in written:
         continues = cell.text.lstrip("\n")[:1] in (" ", "\t") and not cell.grade_id
         if continues and cells and cell.cell_type == cells[-1].cell_type == "code":
             joined = f"{cells[-1].text}\n{cell.text}"
-            if not CHECK.match(joined) and len(joined) < 10_000 and texts.statements(joined):
+            if not is_check_text(joined) and len(joined) < 10_000 and texts.statements(joined):
                 cells[-1] = replace(cells[-1], text=joined)
                 continue
         cells.append(cell)
@@ -68,7 +51,7 @@ def _rejoin(written: list[Written]) -> list[Written]:
 
 
 class _Builder:
-    def __init__(self, notebook: Notebook, matches: list[Match]) -> None:
+    def __init__(self, notebook: Notebook, matches: list[Pairing]) -> None:
         self.notebook, self.source, self.matches = notebook, notebook.cells, matches
         self.repairs: dict[tuple[str, bool], list[str]] = defaultdict(list)
 
@@ -77,7 +60,7 @@ class _Builder:
         self.repairs[text, attention].append(cell.grade_id or f"cell {number} of the release")
 
     def build(self) -> Rebuilt:
-        claims: dict[int, list[Match]] = defaultdict(list)
+        claims: dict[int, list[Pairing]] = defaultdict(list)
         for it in self.matches:
             if it.origin is not None:
                 claims[it.origin].append(it)
@@ -89,32 +72,39 @@ class _Builder:
             own = it.written
             if it.origin is not None:
                 previous = it.origin if it.in_order else previous
-            elif own.text.strip() and not own.is_test and not CHECK.match(own.text):
+            elif own.text.strip() and not own.is_test and not is_check_text(own.text):
                 place = previous + 1
                 while place < len(slots) and not claims[place] and not self.source[place].automatic:
                     place += 1
-                added[place].append(Placed(own.cell_type, own.text, None, own.attachments))
+                added[place].append(self.added_cell(own))
         cells = [it for n, slot in enumerate([*slots, []]) for it in (*added[n], *slot)]
-        self.find_stray_answers(cells)
+        self.find_written_answers(cells)
+        self.find_stray_code(cells)
         notes = [
             Note(f"{text}: {', '.join(dict.fromkeys(names))}.", self.notebook.name, attention)
             for (text, attention), names in self.repairs.items()
         ]
         return Rebuilt(self.notebook, cells, notes)
 
-    def fill(self, cell: Cell, claims: list[Match]) -> list[Placed]:
-        """What stands in a source cell's place, given the submitted cells that came from it."""
+    def added_cell(self, own: Written) -> Placed:
+        known = not own.grade_id or any(own.grade_id == it.grade_id for it in self.source)
+        text = OwnText(own.text, own.attachments)
+        return Placed(own.cell_type, own.text, None, own.attachments, withdrawn=not known, own=text)
+
+    def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
+        """Return what takes a source cell's place, given the submitted cells that came from it."""
         released = Placed(cell.cell_type, cell.released, cell, cell.attachments)
         matters = cell.cell_type == "code" or cell.role in ANSWERS
         if not claims:
             if matters:
                 self.note("Missing, so restored as released", cell, cell.role in ANSWERS)
-            return [released]
+            return [replace(released, restored=True)]
         own = self.join(cell, claims)
         kept = [it for it in claims if it.origin is not None]
+        ids = grade_ids(cell)
         if any(it.how == "merge" for it in kept) and matters:
             self.note("Separated from the cell that it was merged with", cell)
-        elif cell.grade_id and matters and all(it.written.grade_id != cell.grade_id for it in kept):
+        elif cell.grade_id and matters and all(it.written.grade_id not in ids for it in kept):
             self.note("Had lost its id, and was recognised by its text or place", cell)
         if matters and not any(it.in_order for it in kept):
             self.note("Moved back to its place", cell, cell.cell_type == "code")
@@ -124,21 +114,26 @@ class _Builder:
             own = replace(own, cell_type=cell.cell_type)
         if untouched and not (own.attachments.keys() - cell.attachments.keys()):
             return [released]
+        typed = _typed_into(cell, own)
         if cell.role in (*ANSWERS, "free"):
-            return [Placed(own.cell_type, own.text, cell, {**cell.attachments, **own.attachments})]
+            pictures = {**cell.attachments, **own.attachments}
+            return [Placed(own.cell_type, own.text, cell, pictures, own=typed)]
         if _earlier_release(cell, own):
             return [released]
-        extra = _added_lines(cell, own.text) if cell.role == "locked" else ""
-        if extra and cell.cell_type == "code":
+        extra = _added_lines(cell, own.text)
+        if extra and cell.cell_type == "code" and cell.role == "locked":
             self.note("Lines were added to a locked cell, and run after it", cell, attention=True)
-            return [released, Placed("code", extra)]
-        # Text typed into a question may be the answer to it.
-        typed = cell.cell_type == "markdown" and _added_lines(cell, own.text)
+            return [released, Placed("code", extra, own=OwnText(extra))]
         self.note("A locked cell was edited, and has been restored", cell, attention=True)
-        return [released, *([Placed("markdown", typed)] if typed else [])]
+        if extra and cell.cell_type == "markdown":  # it may be the answer to this question
+            return [released, Placed("markdown", extra, own=typed)]
+        return [replace(released, own=typed)]
 
-    def join(self, cell: Cell, claims: list[Match]) -> Written:
-        """One cell from the copies and pieces that carry its id. Some become cells of their own."""
+    def join(self, cell: Cell, claims: list[Pairing]) -> Written:
+        """Make one cell from the copies and pieces that carry its id.
+
+        Some become cells of their own.
+        """
         if len(claims) == 1:
             return claims[0].written
         self.note("Was split or duplicated", cell)
@@ -168,17 +163,29 @@ class _Builder:
         text = glue.join(it.written.text for it in pieces)
         return replace(pieces[0].written, text=text, attachments=pictures)
 
-    def find_stray_answers(self, cells: list[Placed]) -> None:
-        """An answer cell left blank, with the answer written somewhere else."""
+    def find_written_answers(self, cells: list[Placed]) -> None:
+        """Give each written answer the parts that the student put beside its cell."""
         for n, it in enumerate(cells):
             cell = it.origin
-            if not cell or cell.role not in ANSWERS or not texts.is_blank(cell, it.text):
+            if not cell or cell.role != "manual":
                 continue
-            if cell.role == "manual":
-                beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
-                if any(map(_may_be_written_answer, beside)):
-                    cells[n] = replace(it, text=f"{it.text}\n\n{_see_beside(cell)}")
-                    self.note("Left blank, but the cell beside it may be the answer", cell, True)
+            answer = with_parts_beside(cells, n, cell)
+            beside = [cells[k] for k in (n + 1, n - 1) if 0 <= k < len(cells)]
+            needs_pointer = texts.is_blank(cell, it.text) and any(
+                map(_may_be_written_answer, beside)
+            )
+            has_parts = bool(answer.above or answer.below)
+            if needs_pointer or (has_parts and it.is_blank):
+                self.note("Left blank, but the cell beside it may be the answer", cell, True)
+            elif has_parts:
+                self.note("The cell beside it is shown as part of the answer", cell)
+            cells[n] = replace(answer, text=it.text + pointer(cell)) if needs_pointer else answer
+
+    def find_stray_code(self, cells: list[Placed]) -> None:
+        """Handle each answer cell that is blank because its code was written somewhere else."""
+        for n, it in enumerate(cells):
+            cell = it.origin
+            if not cell or cell.role != "answer" or not texts.is_blank(cell, it.text):
                 continue
             names = texts.asks_for(cell)
             found = [
@@ -203,7 +210,7 @@ class _Builder:
 
 
 def _may_be_written_answer(cell: Placed) -> bool:
-    """A cell that the student added, or a question that they typed into."""
+    """Return whether this is a cell that the student added, or a question that they typed into."""
     if cell.origin is None:
         return True
     return (
@@ -213,24 +220,35 @@ def _may_be_written_answer(cell: Placed) -> bool:
     )
 
 
+def _typed_into(cell: Cell, own: Written) -> OwnText | None:
+    """Return the lines and pictures that a student added to the author's text, or changed."""
+    if cell.cell_type == "code" or cell.role in ANSWERS:
+        return None
+    given = {row.strip() for text in (cell.released, *cell.earlier) for row in text.split("\n")}
+    text = "\n".join(
+        row for row in own.text.split("\n") if row.strip() and row.strip() not in given
+    )
+    pictures = {name: it for name, it in own.attachments.items() if name not in cell.attachments}
+    return OwnText(text, pictures) if text or pictures else None
+
+
 def _is_test(cell: Placed) -> bool:
     return cell.origin is not None and cell.origin.automatic
 
 
-def _see_beside(cell: Cell) -> str:
-    return ("# " if cell.cell_type == "code" else "") + "(See the cell beside this one.)"
-
-
 def _earlier_release(cell: Cell, own: Written) -> bool:
-    """Whether nbgrader's checksum shows that the cell is as some release had it."""
-    graded = cell.automatic
-    parts = [own.text, cell.cell_type, graded, False, True, cell.grade_id, *[cell.points] * graded]
-    text = "".join(map(str, parts)).encode()
-    return own.checksum == hashlib.md5(text, usedforsecurity=False).hexdigest()
+    """Return whether nbgrader's checksum shows that the cell is as some release had it."""
+    graded, solution, locked = cell.automatic, False, True
+    points = cell.points if graded else ""
+    summed = (
+        f"{own.text}{cell.cell_type}{graded}{solution}{locked}{grade_id}{points}".encode()
+        for grade_id in grade_ids(cell)
+    )
+    return any(own.checksum == hashlib.md5(it, usedforsecurity=False).hexdigest() for it in summed)
 
 
 def _added_lines(cell: Cell, text: str) -> str:
-    """The statements that a student added. A changed statement is not an added one."""
+    """Return the statements that a student added. A changed statement is not an added one."""
 
     def split(text: str) -> list[str]:
         found = texts.statements(text) if cell.cell_type == "code" else None

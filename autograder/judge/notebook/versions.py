@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from autograder.judge.notebook.outputs import write_notebook
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Cell, Notebook, Source
 
 
@@ -17,7 +17,7 @@ def worked(cell: Cell) -> str:
 
 
 def version(source: Source, text: Callable[[Cell], str]) -> dict[str, bytes]:
-    """The notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
+    """Return the notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
     return {f"{notebook.name}.ipynb": _file(notebook, text) for notebook in source.notebooks}
 
 

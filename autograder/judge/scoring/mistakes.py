@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from autograder.checks.runner import Verdict
+from autograder.checks.runner import Judgement
 from autograder.records import digest
 from autograder.wire import WireError, unpack
 
 
-def resemblance(student: Sequence[Verdict], mistake: Sequence[Verdict]) -> tuple[int, ...] | None:
-    """How well two answers' failures agree, to be compared; None if they are different faults.
+def resemblance(
+    student: Sequence[Judgement], mistake: Sequence[Judgement]
+) -> tuple[int, ...] | None:
+    """Return a rank for how well two answers' failures agree, or None if the faults differ.
 
-    Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of
-    a repeated eigenvalue, two ways of making one mistake give different numbers.
+    Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of a
+    repeated eigenvalue, two ways of making one mistake give different numbers.
     """
     pairs = list(zip(student, mistake, strict=True))
     if any(own.outcome.passed and not known.outcome.passed for own, known in pairs):
@@ -26,26 +28,20 @@ def resemblance(student: Sequence[Verdict], mistake: Sequence[Verdict]) -> tuple
             results = _results(own), _results(known)
             close += _alike(*results, signed=False)
             exact += _alike(*results, signed=True)
-    return (
-        (close, exact)
-        if 2 * close > len(failed)
-        or (
-            close
-            and 2 * close == len(failed)
-            and all(not known.outcome.passed for _, known in failed)
-        )
-        else None
-    )
+    most_agree = 2 * close > len(failed)
+    half_agree = close > 0 and 2 * close == len(failed)
+    same_tests_fail = all(not known.outcome.passed for _, known in failed)
+    return (close, exact) if most_agree or (half_agree and same_tests_fail) else None
 
 
-def behaviour(verdicts: Sequence[Verdict]) -> str:
-    failures = [(it.case, _rounded(_results(it))) for it in verdicts if not it.outcome.passed]
+def behaviour(judgements: Sequence[Judgement]) -> str:
+    failures = [(it.case, _rounded(_results(it))) for it in judgements if not it.outcome.passed]
     return digest(repr(failures))[:12] if failures else ""
 
 
-def _results(verdict: Verdict) -> list[Any]:
-    results: list[Any] = [verdict.outcome.hint] if not verdict.replies[1:] else []
-    for message in verdict.replies:
+def _results(judgement: Judgement) -> list[Any]:
+    results: list[Any] = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
+    for message in judgement.replies:
         try:
             reply = unpack(message, lambda key: "an object")
         except WireError:
@@ -56,7 +52,7 @@ def _results(verdict: Verdict) -> list[Any]:
 
 
 def _numbers(value: Any) -> Any:
-    """As an array of floats, or None."""
+    """Return the value as an array of floats, or None."""
     if value is None or isinstance(value, (str, bytes, dict, frozenset)):
         return None
     try:
@@ -78,7 +74,9 @@ def _alike(one: Any, other: Any, signed: bool) -> bool:
             return bool(np.allclose(first, second, 1e-6, 1e-6 * scale, equal_nan=True))
     one, other = _plain(one), _plain(other)
     if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_alike, one, other, [signed] * len(one)))
+        return len(one) == len(other) and all(
+            _alike(a, b, signed) for a, b in zip(one, other, strict=True)
+        )
     return repr(one) == repr(other)
 
 

@@ -99,7 +99,7 @@ class Outputs:
             self.items.append({"output_type": "stream", "name": name, "text": [kept]})
 
 
-class Stream(io.TextIOBase):
+class CapturedStream(io.TextIOBase):
     encoding = "UTF-8"
 
     def __init__(self, shell: "Shell", name: str) -> None:
@@ -120,7 +120,7 @@ class Stream(io.TextIOBase):
         return 1 if self.name == "stdout" else 2
 
     def close(self) -> None:
-        """Later cells still need it."""
+        """Stay open, because later cells still need the stream."""
 
 
 def _bundle(data: dict[str, Any], metadata: dict[str, Any] | None) -> dict[str, Any]:
@@ -174,13 +174,13 @@ class Shell(InteractiveShell):
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
         )
         shell.outputs = Outputs()
-        shell.streams = {name: Stream(shell, name) for name in ("stdout", "stderr")}
+        shell.streams = {name: CapturedStream(shell, name) for name in ("stdout", "stderr")}
         shell.cell_files = set()
         shell.request = {}
         return shell
 
     outputs: Outputs
-    streams: dict[str, Stream]
+    streams: dict[str, CapturedStream]
     cell_files: set[str]  # under which the cells' code is compiled, except for test cells
     request: dict[str, Any]
     progress: int | None = None  # a pipe that gets a byte as each statement starts
@@ -272,7 +272,7 @@ class Shell(InteractiveShell):
         self.user_ns["_exit_code"] = done.returncode
 
     def enable_gui(self, gui: Any = None) -> None:
-        """There is no screen."""
+        """Do nothing, because there is no screen."""
 
     def enable_matplotlib(self, gui: Any = None) -> Any:
         return InteractiveShell.enable_matplotlib(self, "inline")
@@ -282,14 +282,14 @@ class Shell(InteractiveShell):
 
 
 def exhausted(error: BaseException) -> str:
-    """Which limit, if any, an exception says was reached."""
+    """Return which limit, if any, an exception says was reached."""
     if isinstance(error, MemoryError):
         return "memory"
     return EXHAUSTED.get(error.errno or 0, "") if isinstance(error, OSError) else ""
 
 
 def _verdict(value: Any) -> dict[str, Any]:
-    """What the last value of a test cell says, where its text would mislead nbgrader."""
+    """Return what the last value of a test cell says, where its text would mislead nbgrader."""
     kind = type(value)
     if kind.__name__ == "TestProgram":
         value, kind = value.result, type(value.result)

@@ -10,11 +10,13 @@ from autograder.checks.notebook import panel_bundle
 from autograder.judge.execution.running import Run
 from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
+from autograder.judge.notebook.answers import answer_text
 from autograder.judge.notebook.outputs import Display, notice, write_notebook
-from autograder.judge.notebook.rebuilding import Placed, Rebuilt
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.scoring import plain
-from autograder.judge.scoring.reference import BrokenCheck, Reference
-from autograder.records import AutoMark, Cell, Note, Status, digest
+from autograder.judge.scoring.broken import BrokenCheck
+from autograder.judge.scoring.reference import Reference
+from autograder.records import AutoMark, Note, Status
 
 UNSUPPORTED = (
     "The notebook uses a part of multiprocessing that this host cannot keep private to it. "
@@ -23,7 +25,7 @@ UNSUPPORTED = (
 
 
 @dataclass
-class Sheet:
+class Scorer:
     rebuilt: Rebuilt
     run: Run
     reference: Reference
@@ -50,11 +52,13 @@ class Sheet:
         self._mark_tests()
         self._mark_checks()
         for position, cell in self.graded.items():
-            blank = cell.role == "manual" and _is_blank(self.rebuilt.cells[position], cell)
+            placed = self.rebuilt.cells[position]
+            blank = cell.role == "manual" and placed.is_blank and not (placed.above or placed.below)
             unmarked = AutoMark(
                 self.notebook.name, cell.grade_id, 0 if blank else None, cell.points
             )
-            mark = replace(self.marks.get(position, unmarked), answer=self._answer(position, cell))
+            answer = answer_text(self.rebuilt, position, cell)
+            mark = replace(self.marks.get(position, unmarked), answer=answer)
             if self.unsupported and mark.outcomes and mark.score != mark.max_score:
                 mark = replace(mark, score=None)
                 self.faults.append(("needs review", UNSUPPORTED))
@@ -64,15 +68,16 @@ class Sheet:
         return write_notebook(self.rebuilt, self.outputs)
 
     def _take_outputs(self) -> None:
-        """With a word from us wherever a limit was reached."""
+        """Keep each cell's outputs, and add a notice wherever a limit was reached."""
         run = self.run
         self.outputs = {position: list(it.outputs) for position, it in run.reports.items()}
         self.doubtful = run.plan.crashed
         self.unsupported = any(report.unsupported for report in run.reports.values())
         for step in run.plan.steps:
             report = run.reports.get(step.position)
-            for why in dict.fromkeys(step.trouble):
-                self._tell(step.position, f"{why}. That part was left out.")
+            for trouble in dict.fromkeys(step.trouble):
+                text = f"{trouble.text}. That part was left out."
+                self._tell(step.position, text, cause=trouble.cause)
             if report and report.cut and not plain.reached_hidden(run, step):
                 text = "reached the limit on output or figures. The rest is not shown."
                 self._tell(step.position, text, attention=False)
@@ -81,12 +86,13 @@ class Sheet:
                     step.position, "and the rest were not run: the notebook used up its time."
                 )
 
-    def _tell(self, position: int, text: str, attention: bool = True) -> None:
+    def _tell(self, position: int, text: str, attention: bool = True, cause: str = "") -> None:
         cell = self.rebuilt.cells[position].origin
-        name = f" ({cell.grade_id})" if cell and cell.grade_id else ""
+        grade_id = cell.grade_id if cell else ""
+        name = f" ({grade_id})" if grade_id else ""
         text = f"Cell {position + 1}{name} {text}"
         self.outputs.setdefault(position, []).append(notice(text))
-        self.notes.append(Note(text, self.notebook.name, attention))
+        self.notes.append(Note(text, self.notebook.name, attention, grade_id=grade_id, cause=cause))
 
     def _mark_tests(self) -> None:
         for step in self.run.plan.steps:
@@ -102,17 +108,22 @@ class Sheet:
                     self._show_panel(step.position)
 
     def _mark_checks(self) -> None:
-        """All visible tests, then all hidden ones. The notebook has finished by now, so nothing
-        that the student will read is made after a hidden input has been sent."""
+        """Run all visible tests, then all hidden ones.
+
+        The notebook has finished by now, so nothing that the student will read is made after a
+        hidden input has been sent.
+        """
         session, pending = self.run.session, []
-        limits = session.warden.limits
-        hasty = not self.final and not any(step.trouble for step in self.run.plan.steps)
-        until = session.warden.spent + limits.notebook_seconds
+        limits = session.watchdog.limits
+        in_place = not self.final and not any(step.trouble for step in self.run.plan.steps)
+        until = session.watchdog.spent + limits.notebook_seconds
         for position, cell in self.graded.items():
             if cell.role == "check":
                 checker = self.reference.checker(self.notebook, cell)
                 snapshot = self.run.snapshots.get(position)
-                trial = Trial(session, snapshot, limits.call_seconds, until=until, hasty=hasty)
+                trial = Trial(
+                    session, snapshot, limits.call_seconds, until=until, in_place=in_place
+                )
                 try:
                     visible = checker.run_all(trial, self.lines, hidden=False)
                     pending.append((position, checker, trial, visible))
@@ -120,12 +131,12 @@ class Sheet:
                     self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
                     self._show_panel(position)
         for position, checker, trial, visible in pending:
-            verdicts = visible + checker.run_all(trial, self.lines, hidden=True)
+            judgements = visible + checker.run_all(trial, self.lines, hidden=True)
             trial.close()
-            self.marks[position] = checker.mark(self.notebook.name, verdicts)
+            self.marks[position] = checker.mark(self.notebook.name, judgements)
             self._show_panel(position)
-            self.doubtful |= "crash" in trial.stops or (hasty and bool(trial.stops))
-            self.unsupported |= any(verdict.unsupported for verdict in verdicts)
+            self.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
+            self.unsupported |= any(judgement.unsupported for judgement in judgements)
             if trial.stops:
                 text = f"In {checker.cell.grade_id}, the code {trial.explain(trial.stops[0])}."
                 self.notes.append(Note(text, self.notebook.name, attention=True))
@@ -136,24 +147,3 @@ class Sheet:
             safe = [outcome.for_student() for outcome in mark.outcomes]
             name = mark.grade_id.removeprefix("check_")
             self.outputs[position] = [Display(panel_bundle(name, safe, hint=mark.hint))]
-
-    def _answer(self, position: int, cell: Cell) -> str:
-        """The student's text that a mark is about. A manual mark is doubted when it changes."""
-        cells = self.rebuilt.cells
-        if cell.role == "manual":
-            pictures = cells[position].attachments
-            return cells[position].text + f"\n\n<!-- {digest(pictures)[:12]} -->" * bool(pictures)
-        if cell.role == "task":
-            own = [it for it in cells if not (it.origin and texts.as_released(it.origin, it.text))]
-            return "\n\n".join(it.text for it in own)
-        found: list[str] = []
-        for placed in reversed(cells[:position]):
-            if placed.origin and placed.origin.automatic and found:
-                break
-            if placed.cell_type == "code" and (not placed.origin or placed.origin.role == "answer"):
-                found.insert(0, placed.text)
-        return "\n\n".join(found)
-
-
-def _is_blank(placed: Placed, cell: Cell) -> bool:
-    return texts.is_blank(cell, placed.text) and placed.attachments == cell.attachments
