@@ -85,7 +85,7 @@ def pca_svd(X, k):
 
 
 def pca_svd(X, k):
-    """Right: a textbook formula, though it loses faint directions."""
+    """Wrong: no SVD, so it loses faint directions."""
     D = X - X.mean(0)
     v, V = np.linalg.eigh(D.T @ D)
     return V.T[::-1][:k], v[::-1][:k] / v.sum()
@@ -425,8 +425,8 @@ def pca_svd(X, k):
 
 
 def pca_svd(X, k):
-    """Right: first labelled wrong, but any textbook formula passes. Decomposes the covariance
-    rather than the centred data: loses faint directions and needs d by d memory."""
+    """Wrong: Decomposes the covariance rather than the centred data: loses faint directions and
+    needs d by d memory."""
     D = X - X.mean(0)
     _, w, Vt = np.linalg.svd(D.T @ D)
     return (Vt[:k], w[:k] / w.sum())
