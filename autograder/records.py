@@ -1,7 +1,7 @@
 """The records that pass between the layers: an assignment goes down, a result comes back.
 
 `Source` and `Result` are stored in the gradebook as JSON. A field added to them needs a default,
-and any other change needs a migration in `course/database.py`.
+and any other change needs a migration in `gradebook/`.
 """
 
 import hashlib

@@ -17,8 +17,8 @@ from pathlib import Path
 from autograder.checks.remote import Link
 from autograder.checks.runner import with_suite
 from autograder.course.folder import open_course
-from autograder.gradebook.database import gradebook
-from autograder.gradebook.sources import current_source, for_judge
+from autograder.course.source import for_judge
+from autograder.gradebook.book import reading
 from autograder.judge.execution.plan import run_request
 from autograder.judge.workers.worker import imports
 from autograder.sandbox.inside import rendering
@@ -28,8 +28,8 @@ from autograder.sandbox.inside.shell import Shell
 
 def main(folder, name, share, shares):
     course = open_course(Path(folder))
-    with gradebook(course) as db:
-        source, _ = current_source(course, db, name)
+    with reading(course) as book:
+        source = book.stored_source(name)
     [notebook] = source.notebooks
     shell = Shell.create()
     rendering.install(shell)

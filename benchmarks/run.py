@@ -21,7 +21,7 @@ import workloads
 from autograder.authoring.simulate import KINDS, answered
 from autograder.course.files import write_folder
 from autograder.course.folder import open_course
-from autograder.gradebook.sources import read_source
+from autograder.course.source import read_source
 from autograder.sandbox.outside.kernels import ONE_THREAD
 
 ROOT = Path(__file__).parent.parent

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import json
+import sqlite3
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ import pytest
 from authoring import answer, cell, check, locked, notebook, save, text, written
 
 from autograder.course.folder import open_course
-from autograder.gradebook.sources import for_judge, read_source
+from autograder.course.source import for_judge, read_source
 from autograder.judge.notebook.versions import blank, version, worked
 from autograder.judge.workers.pool import Pool
 from autograder.records import Submission
@@ -118,6 +119,12 @@ def exported(folder, *arguments):
         row["student"]: row
         for row in csv.DictReader(io.StringIO(autograder(folder, "export", *arguments)))
     }
+
+
+def finished(folder):
+    """How many results the gradebook has so far."""
+    with contextlib.closing(sqlite3.connect(folder / "gradebook.db", timeout=60)) as db:
+        return db.execute("SELECT count(*) FROM autograder_grading").fetchone()[0]
 
 
 class Lab:

@@ -12,8 +12,8 @@ from autograder.authoring.mutants import Mutant, mutants
 from autograder.checks.declarations import Check, Variant, read_check
 from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import Course
+from autograder.course.source import for_judge, read_source
 from autograder.errors import UserError
-from autograder.gradebook.sources import for_judge, read_source
 from autograder.judge.notebook.versions import version, worked
 from autograder.judge.workers.pool import Pool
 from autograder.records import (

@@ -1,51 +1,52 @@
 """`demo`: every step of the job, on a copy of the course and a simulated class."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 from autograder.authoring.init import init
-from autograder.authoring.release import release
+from autograder.authoring.release import Released, release
 from autograder.authoring.simulate import simulate
-from autograder.cli.summary import summarise
 from autograder.course import settings
 from autograder.course.files import write_file, write_folder
-from autograder.course.folder import NBGRADER_FILE, Course, is_course, open_course
+from autograder.course.folder import NBGRADER_FILE, STUDENT_IN, Course, is_course, open_course
 from autograder.errors import UserError
-from autograder.gradebook.database import gradebook
-from autograder.gradebook.sources import current_source
-from autograder.grading.batch import Options, grade
-from autograder.grading.export import export_csv
+from autograder.grading.batch import Batch, Options, grade
+from autograder.grading.export import export
 from autograder.grading.feedback import write_feedback
 from autograder.grading.report import write_report
+from autograder.records import Record
 from autograder.sandbox.outside.host import obstacle
 
 MARKER = ".autograder/demo"  # only a folder that has this is ever replaced
 
 
-def demo(origin: Path, folder: Path, say: Callable[[str], None]) -> None:
+class Simulated(Record, frozen=True):
+    students: int
+
+
+class DemoDone(Record, frozen=True):
+    folder: Path
+    report: Path
+    feedback: Path
+
+
+def demo(origin: Path, folder: Path) -> Iterator[Released | Simulated | Batch | DemoDone]:
+    """Yield what each step has done, as it finishes."""
     course = _copy(origin, folder)
     options = Options(unconfined=bool(obstacle()))  # the simulated work is the author's own code
     names, pages = course.assignments(), []
     for name in names:
-        say("\n".join(release(course, name)))
-        with gradebook(course) as db:
-            source, _ = current_source(course, db, name)
-        for student, files in simulate(source, course.settings.due(name)):
+        released = release(course, name)
+        yield released
+        for student, files in simulate(released.version.source, course.settings.due(name)):
             write_folder(course.path("submitted", name, student), files)
-        say(f"Grading a simulated class of {len(course.submitters(name))}.")
-        say("\n".join(summarise(name, grade(course, name, options, say=say))) + "\n")
-        feedback = write_feedback(course, name)
-        pages.append(
-            (
-                write_report(course, name),
-                next(it for it in feedback if "mistaken" in str(it.relative_to(course.root))),
-            )
-        )
-    write_file(course.root / "grades.csv", export_csv(course, names).encode())
-    say(f"The simulated course is in {course.root}, and its grades in grades.csv there.")
-    say(f"Open the class report:  {pages[0][0]}")
-    say(f"A student's feedback:   {pages[0][1]}")
+        yield Simulated(len(course.submitters(name)))
+        yield grade(course, name, options)
+        mistaken = [it for it in write_feedback(course, name) if "mistaken" in it.standing.label]
+        pages.append((write_report(course, name), mistaken[0].paths[0]))
+    write_file(course.root / "grades.csv", export(course, names).text.encode())
+    yield DemoDone(course.root, *pages[0])
 
 
 def _copy(origin: Path, folder: Path) -> Course:
@@ -74,8 +75,7 @@ def _copy(origin: Path, folder: Path) -> Course:
             "c.CourseDirectory.db_url = 'sqlite:///gradebook.db'\n"
         )
     course = open_course(folder)
-    steps = ("source", "release", "solution", "submitted", "autograded", "feedback")
-    if any(not course.path(step, ".").resolve().is_relative_to(folder) for step in steps):  # type: ignore[arg-type]
+    if any(not course.path(step, ".").resolve().is_relative_to(folder) for step in STUDENT_IN):
         raise UserError(f"{source.home / NBGRADER_FILE} names folders that a copy would share.")
     for name in source.assignments():
         shutil.copytree(source.path("source", name), course.path("source", name))

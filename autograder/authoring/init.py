@@ -3,11 +3,10 @@
 from pathlib import Path
 
 from autograder.course.files import walk, write_file
+from autograder.course.gitignore import PATTERNS, add_patterns
 from autograder.errors import UserError
 
 STARTER = Path(__file__).parent.parent / "starter"
-UNTRACKED = """submitted autograded feedback reports attempts replaced exchange .autograder
-    .ipynb_checkpoints"""
 
 
 def init(folder: Path) -> None:
@@ -16,5 +15,4 @@ def init(folder: Path) -> None:
         raise UserError(f"{folder / taken[0]} exists already. Start the course in another folder.")
     for name, content in files.items():
         write_file(folder / name, content)
-    with (folder / ".gitignore").open("a") as ignore:  # students' work stays out of git
-        ignore.writelines(f"\n{name}" for name in [*UNTRACKED.split(), "gradebook.db*", ""])
+    add_patterns(folder, [*PATTERNS, ".ipynb_checkpoints"])

@@ -1,6 +1,6 @@
 """`release`: proves an assignment's checks, then writes the student and solution versions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
@@ -9,29 +9,39 @@ from autograder.authoring import audit
 from autograder.authoring.runtime import runtime
 from autograder.checks.declarations import read_check
 from autograder.course.folder import Course
-from autograder.course.generated import write_generated
+from autograder.course.generated import Leftovers, write_generated
+from autograder.course.source import for_judge
 from autograder.errors import UserError
-from autograder.gradebook.database import change, gradebook, lock
-from autograder.gradebook.register import register
-from autograder.gradebook.sources import current_source, for_judge
-from autograder.gradebook.standings import standings
+from autograder.gradebook.book import reading, writing
+from autograder.gradebook.standings import bonus_questions
+from autograder.gradebook.versions import NextVersion, read_next, register
+from autograder.grading.batch import alone
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.versions import blank, version, worked
 from autograder.judge.workers.pool import Pool
-from autograder.records import RUNTIME, Assignment, Cell, Result, Source, Submission
+from autograder.records import RUNTIME, Assignment, Cell, Record, Result, Source, Submission
 from autograder.sandbox.outside.host import obstacle
 
 TELLING = 25  # characters; a shorter line can be anywhere by chance
 
 
-def release(course: Course, name: str) -> list[str]:
-    """Returns what to tell the instructor. If it raises, nothing has changed."""
+class Released(Record, frozen=True):
+    version: NextVersion
+    files: tuple[str, ...]  # that students get
+    bonus: float  # points
+    remarks: tuple[str, ...]  # on the tests
+    leftovers: tuple[Leftovers, ...]
+
+
+def release(course: Course, name: str, renamed: Mapping[str, str] = {}) -> Released:
+    """If the assignment is refused, nothing has changed."""
     course.refuse_overlaps()
-    with lock(course, "grade"), gradebook(course) as db:
-        source, source_digest = current_source(course, db, name)
-        assignment = for_judge(course, source, confined=not obstacle())
+    with alone(course):
+        with reading(course, details=False) as book:
+            latest = read_next(book.ledger(name), releasing=True, stated=renamed)
+        assignment = for_judge(course, latest.source, confined=not obstacle())
         # A course written for stock nbgrader may repeat a solution's line on purpose.
-        repeats = list(_repeated_lines(source))
+        repeats = list(_repeated_lines(latest.source))
         problems = [*_leaks(assignment), *(repeats if course.native else [])]
         remarks = [] if course.native else repeats
         if not problems:
@@ -39,27 +49,20 @@ def release(course: Course, name: str) -> list[str]:
         if problems:
             listed = "".join(f"\n  {problem}" for problem in problems)
             raise UserError(f"{course.path('source', name)} was not released:{listed}")
+        # The gradebook comes first, so that no score stays final once students have new files.
+        with writing(course, name) as book:
+            register(book.ledger(name), latest)
+            bonus = sum(question.points for question in bonus_questions(book.ledger(name)))
         students, solutions = folders(assignment)
-        for left in (
+        leftovers = (
             write_generated(course, "solution", name, solutions),
             write_generated(course, "release", name, students),
-        ):
-            remarks += [f"{path} is not from the source, and stays." for path in left.stayed]
-            remarks += [f"{path} differed, and is kept as {copy}." for path, copy in left.moved]
-        with change(db, "the assignment's questions changed"):
-            register(db, course, source, source_digest)
-        standings(course, db, name)  # which stores the due date
-    cells = _cells(source)
-    total = sum(cell.points for cell in cells if cell.graded)
-    automatic = sum(cell.points for cell in cells if cell.automatic)
-    return [
-        f"Released {name}: {total:g} points, {automatic:g} of them automatic.",
-        *(f"  {it}" for it in remarks),
-    ]
+        )
+    return Released(latest, tuple(sorted(students)), bonus, tuple(remarks), leftovers)
 
 
 def folders(assignment: Assignment) -> tuple[dict[str, bytes], dict[str, bytes]]:
-    """The files of the release, and of the worked solutions."""
+    """Return the files of the release, and of the worked solutions."""
     files, source = dict(assignment.files), assignment.source
     if any("%load_ext autograder" in it.released or it.role == "check" for it in _cells(source)):
         files[RUNTIME] = runtime()
@@ -84,7 +87,7 @@ def _leaks(assignment: Assignment) -> Iterator[str]:
             text = content.decode(errors="replace")
             found = [line for line in secrets if line in text]
             # A helper module may share one line with a solution by chance.
-            if len(found) > name.endswith(".py") or "BEGIN SOLUTION" in text:
+            if len(found) > (1 if name.endswith(".py") else 0) or "BEGIN SOLUTION" in text:
                 example = f" (`{found[0]}`)" if found else ""
                 yield f"{name} would give students hidden code{example}. Move it."
     for notebook in assignment.source.notebooks:

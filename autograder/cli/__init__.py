@@ -1,11 +1,25 @@
 """The `autograder` command. Each command imports its own code, so that `--help` is quick."""
 
 import io
+import logging
 import sys
 
-from autograder.cli import grading, pages, student, term  # noqa: F401  (each adds its commands)
+from autograder.cli import author, instructor, student, ta  # noqa: F401  (each adds its commands)
 from autograder.cli.app import app, say
 from autograder.errors import UserError
+
+
+class _Remarks(logging.Handler):
+    """Operations log what a user should know, though it is no part of what they asked for."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self.said:
+            self.said.add(text)
+            say(text, err=True)
 
 
 def main() -> None:
@@ -13,6 +27,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="replace")
     # An optional IRI checker, which notebooks do not need, is half the cost of nbgrader's import.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    log = logging.getLogger("autograder")
+    log.handlers, log.propagate = [_Remarks()], False
     try:
         app(prog_name="autograder")
     except UserError as error:

@@ -1,6 +1,7 @@
 """Reading folders that others filled, and writing files that must never be half there."""
 
 import fnmatch
+import itertools
 import os
 import shutil
 import stat
@@ -10,10 +11,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course.folder import Course
-from autograder.errors import UserError
 from autograder.records import Note, Submission
 
 TIMESTAMP = "timestamp.txt"
+SECRET = "submission_secret.txt"  # nbgrader's key to a submission's feedback
+UNFINISHED = ".*.autograder-part"  # what `write_file` leaves if it is killed
+# Opening or unpacking a folder leaves these, and they are nobody's work.
+LITTER = (".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", "Thumbs.db", UNFINISHED)
+ASIDE = "replaced"  # the course's folder for files that were in our way
 MAX_DEPTH = 20
 MAX_PATH = 1000  # bytes; a longer one may not fit below our own folders
 
@@ -21,7 +26,7 @@ MAX_PATH = 1000  # bytes; a longer one may not fit below our own folders
 def walk(
     folder: Path, ignored: Sequence[str], follow_links: bool = False
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything below `folder` that is not a folder to enter, with its relative path."""
+    """Yield everything below `folder` that is not a folder to enter, with its relative path."""
     pending = [""]
     while pending:
         prefix = pending.pop()
@@ -35,14 +40,14 @@ def walk(
 
 
 def read_folder(course: Course, folder: Path) -> dict[str, bytes]:
-    """The files of a folder that staff filled."""
+    """Read the files of a folder that staff filled."""
     entries = walk(folder, course.ignored, follow_links=True)
     return {name: Path(entry).read_bytes() for name, entry in entries if entry.is_file()}
 
 
-def read_submission(course: Course, assignment: str, student: str) -> Submission:
-    """A student's regular files, up to the limits. Links are never followed."""
-    folder, limits = course.path("submitted", assignment, student), course.limits
+def read_submission(course: Course, folder: Path) -> Submission:
+    """Read a student's regular files, up to the limits. Links are never followed."""
+    limits = course.limits
     if folder.is_symlink():
         return Submission({}, (Note("The submission's folder is a link.", attention=True),))
     files: dict[str, bytes] = {}
@@ -51,16 +56,14 @@ def read_submission(course: Course, assignment: str, student: str) -> Submission
     try:
         # Notebooks first, so that a heap of other files cannot crowd them out.
         entries = sorted(
-            walk(folder, [*course.ignored, "__MACOSX", TIMESTAMP]),
+            walk(folder, [*course.ignored, *LITTER, TIMESTAMP, SECRET]),
             key=lambda pair: not pair[0].lower().endswith(".ipynb"),
         )
         if len(entries) > limits.files:
             notes.append(Note(f"Only the first {limits.files} files were read.", attention=True))
         for raw_name, entry in entries[: limits.files]:
-            name, info = (
-                raw_name.encode(errors="replace").decode(),
-                entry.stat(follow_symlinks=False),
-            )
+            name = raw_name.encode(errors="replace").decode()
+            info = entry.stat(follow_symlinks=False)
             if not stat.S_ISREG(info.st_mode):
                 problem = f"it is a link, a special file or over {MAX_DEPTH} folders deep"
             elif len(name.encode()) > MAX_PATH:
@@ -77,36 +80,23 @@ def read_submission(course: Course, assignment: str, student: str) -> Submission
     return Submission(files, tuple(notes))
 
 
-def read_timestamp(folder: Path) -> datetime | None:
-    """When a submission was handed in, from nbgrader's `timestamp.txt`."""
-    from dateutil import parser, tz
-
-    path = folder / TIMESTAMP
+def read_note(path: Path) -> str:
+    """Read a short file that nbgrader keeps beside a submission. It may be missing."""
     if path.is_symlink() or not path.is_file():
-        return None
+        return ""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(200).strip()
-    if not text:
-        return None
-    day, *rest = text.split()
-    try:
-        if len(rest) == 2 and rest[1][0].isalpha():  # nbgrader writes the zone's name last
-            time, zone = parser.isoparse(f"{day} {rest[0]}"), tz.gettz(rest[1])
-            if zone is None:
-                raise ValueError(rest[1])
-            return time.replace(tzinfo=zone).astimezone(UTC)
-        time = parser.isoparse(f"{day} {''.join(rest)}".strip())
-        return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
-        raise UserError(
-            f"{path}: cannot read the time. Write it like 2027-03-05 17:00:00 UTC."
-        ) from None
+        return file.read(1000)
+
+
+def timestamp_text(time: datetime) -> bytes:
+    """Return the content of nbgrader's `timestamp.txt`."""
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
 
 
 def write_file(path: Path, content: bytes) -> None:
     """Put `content` at `path` in one step."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    draft = path.with_name(UNFINISHED.replace("*", uuid.uuid4().hex))
     try:
         draft.write_bytes(content)
         draft.replace(path)
@@ -114,19 +104,55 @@ def write_file(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Make `folder` hold exactly `files`. If they cannot all be written, it stays as it was."""
-    draft, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
-    for leftover in (draft, old):
-        shutil.rmtree(leftover, ignore_errors=True)
+def write_folder(folder: Path, files: Mapping[str, bytes], durable: bool = False) -> None:
+    """Make `folder` hold exactly `files`. However this is stopped, the old or the new survive.
+
+    With `durable`, the files are on the disk when this returns, and would outlast a power cut.
+    """
+    draft, old = _hidden(folder, "new"), _hidden(folder, "old")
+    _recover(folder)
     try:
         draft.mkdir(parents=True)
         for name, content in files.items():
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
-            (draft / name).write_bytes(content)
+            with (draft / name).open("wb") as file:
+                file.write(content)
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
         if folder.exists():
             folder.rename(old)
         draft.rename(folder)
     finally:
-        for leftover in (draft, old):
-            shutil.rmtree(leftover, ignore_errors=True)
+        _recover(folder)
+
+
+def remove_folder(folder: Path) -> None:
+    """Remove a folder in one step, so that half of it is never taken for the whole."""
+    _recover(folder)
+    if folder.exists():
+        folder.rename(_hidden(folder, "new"))
+        _recover(folder)
+
+
+def move_aside(path: Path, wanted: Path) -> Path:
+    """Move a file or folder to `wanted`, or beside it if something else is there."""
+    others = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
+    target = next(it for it in itertools.chain([wanted], others) if not os.path.lexists(it))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(path, target)
+    return target
+
+
+def _hidden(folder: Path, suffix: str) -> Path:
+    return folder.with_name(f".{folder.name}.{suffix}")
+
+
+def _recover(folder: Path) -> None:
+    """Put back a folder that was stopped between its two renames, and clear up."""
+    old = _hidden(folder, "old")
+    if old.exists() and not folder.exists():
+        old.rename(folder)
+    for leftover in (_hidden(folder, "new"), old):
+        if leftover.exists():
+            shutil.rmtree(leftover)

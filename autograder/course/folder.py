@@ -7,6 +7,8 @@ import itertools
 import os
 import re
 from dataclasses import dataclass
+from datetime import tzinfo
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -40,11 +42,11 @@ class Course:
     config: Config  # nbgrader's settings
 
     def option(self, section: str, name: str, default: Any) -> Any:
-        """One of nbgrader's settings, without the cost of importing nbgrader."""
+        """Return one of nbgrader's settings, without the cost of importing nbgrader."""
         value = self.config[section].get(name, default)
         return value.get_value(default) if isinstance(value, LazyConfigValue) else value
 
-    @property
+    @cached_property
     def root(self) -> Path:
         return Path(os.path.abspath(self.home / self.option("CourseDirectory", "root", "")))
 
@@ -52,7 +54,7 @@ class Course:
     def id(self) -> str:
         return str(self.option("CourseDirectory", "course_id", "")).strip()
 
-    @property
+    @cached_property
     def native(self) -> bool:
         """Whether it has a `course_config.py`, and not just nbgrader's settings."""
         return (self.home / settings.FILE).is_file()
@@ -67,7 +69,7 @@ class Course:
             )
         return self.root / (url.removeprefix("sqlite:///") or "gradebook.db")
 
-    @property
+    @cached_property
     def limits(self) -> Limits:
         if self.native:
             return self.settings.limits
@@ -95,6 +97,25 @@ class Course:
         default = [".ipynb_checkpoints", "*.pyc", "__pycache__", "feedback"]
         return list(self.option("CourseDirectory", "ignore", default))
 
+    @cached_property
+    def excluded(self) -> set[str]:
+        """Ids that nbgrader's settings say are not students."""
+        return set(str(self.option("CourseDirectory", "student_id_exclude", "")).split(","))
+
+    @property
+    def prefers_on_time(self) -> bool:
+        """Whether the latest attempt on time counts, and not simply the latest."""
+        ours = self.settings.late.counts == "latest on time"
+        return ours or bool(self.option("ExchangeCollect", "before_duedate", False))
+
+    @cached_property
+    def exchange_zone(self) -> tzinfo | None:
+        """The zone in which nbgrader's exchange writes its times, if the course sets one."""
+        from dateutil import tz  # nbgrader reads the setting with this too
+
+        name = self.option("Exchange", "timezone", "")
+        return tz.gettz(name) if name else None
+
     def path(self, step: Step, assignment: str, student: str = ".") -> Path:
         structure = self.option(
             "CourseDirectory", "directory_structure", "{nbgrader_step}/{student_id}/{assignment_id}"
@@ -121,12 +142,12 @@ class Course:
                 )
 
     def assignments(self) -> list[str]:
-        """Names of the source folders that hold a notebook."""
+        """Return the names of the source folders that hold a notebook."""
         names = _fill(self.path("source", "\0"))
         return [name for name in names if any(self.path("source", name).glob("*.ipynb"))]
 
     def assignment(self, name: str) -> str:
-        """The assignment that a user means by `name`, which the shell may have completed."""
+        """Return the assignment that a user means by `name`, which the shell may have completed."""
         name, known = Path(name).name, self.assignments()
         if name in known:
             return name
@@ -135,14 +156,13 @@ class Course:
         raise UserError(f"{self.path('source', '.')} has no assignment {name!r}. {advice}")
 
     def submitters(self, assignment: str) -> list[str]:
-        """Ids of the students who have a folder in `submitted/`."""
-        excluded = str(self.option("CourseDirectory", "student_id_exclude", "")).split(",")
+        """Return the ids of the students who have a folder in `submitted/`."""
         found = _fill(self.path("submitted", assignment, "\0"))
-        return [student for student in found if student not in excluded]
+        return [student for student in found if student not in self.excluded]
 
 
 def _fill(template: Path) -> list[str]:
-    """The names that turn `template`, with NUL for the name, into an existing folder."""
+    """Return the names that turn `template`, with NUL for the name, into an existing folder."""
     before, _, after = str(template).partition("\0")
     name = re.compile(f"{re.escape(before)}(.+){re.escape(after)}", re.DOTALL)
     paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")

@@ -1,18 +1,14 @@
 """Writes `release/` and `solutions/` without losing a file that a person put or edited there."""
 
-import itertools
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
-from autograder.course.files import walk, write_file
+from autograder.course.files import ASIDE, LITTER, UNFINISHED, move_aside, walk, write_file
 from autograder.course.folder import Course, Step
 from autograder.records import Record, digest
 
-ASIDE = "replaced"
 Written = dict[str, list[str]]  # for each file, the digests of what we have written to it
 
 
@@ -33,7 +29,7 @@ def write_generated(
     folder = course.path(step, assignment)
     record = course.root / ".autograder" / "written" / step / f"{assignment}.json"
     new = {name: [digest(content)] for name, content in files.items()}
-    found = dict(walk(folder, [".ipynb_checkpoints", "__pycache__"])) if folder.is_dir() else {}
+    found = dict(walk(folder, LITTER)) if folder.is_dir() else {}
     earlier = msgspec.json.decode(record.read_bytes(), type=Written) if record.exists() else {}
     # Without a record, a file of an older release looks the same as a person's. It may be one
     # that was taken out of the source so that students would not get it, so it cannot stay.
@@ -53,6 +49,8 @@ def write_generated(
             moved.append((path, move_aside(path, course.root / ASIDE / step / assignment / name)))
         else:
             stayed.append(path)
+    for path in folder.rglob(UNFINISHED):
+        path.unlink()
     for name in found:
         _remove_empty_folders(folder, name)
     # The record comes first, so that a run that is stopped leaves no file that looks foreign.
@@ -60,15 +58,6 @@ def write_generated(
     for name in sorted(files.keys() - current):
         write_file(folder / name, files[name])
     return Leftovers(tuple(stayed), tuple(moved))
-
-
-def move_aside(path: Path, wanted: Path) -> Path:
-    """Move a file or folder to `wanted`, or beside it if something else is there."""
-    others = (wanted.with_stem(f"{wanted.stem}-{number}") for number in itertools.count(2))
-    target = next(it for it in itertools.chain([wanted], others) if not os.path.lexists(it))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.move(path, target)
-    return target
 
 
 def _remove_empty_folders(top: Path, name: str) -> None:

@@ -5,9 +5,9 @@ import runpy
 import traceback
 import types
 import zoneinfo
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -16,24 +16,35 @@ from autograder.records import Limits, Record
 
 FILE = "course_config.py"
 NonNegative = Annotated[float, msgspec.Meta(ge=0)]
+Days = Annotated[int, msgspec.Meta(ge=0, le=365)]
 
 
 class LatePolicy(Record, frozen=True, forbid_unknown_fields=True):
     grace_minutes: NonNegative = 0
     per_day: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0  # share of the score, per day begun
     cutoff_days: NonNegative | None = None
+    slip_days: Days = 0  # for the whole term
+    counts: Literal["latest", "latest on time"] = "latest"  # which of a student's attempts
+
+    @property
+    def grace(self) -> timedelta:
+        return timedelta(minutes=self.grace_minutes)
 
 
-class Schedule(Record, frozen=True, forbid_unknown_fields=True):
+class AssignmentSettings(Record, frozen=True, forbid_unknown_fields=True):
     due: str | None = None
+    weight: NonNegative = 1  # in the course total
+    bonus: tuple[str, ...] = ()  # questions that add to the score, but not to the maximum
+    slip_days: Days | None = None  # the most that a student can spend on this assignment
 
 
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
     course_id: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")] = "course"
     title: str = ""
     timezone: str = "UTC"
-    assignments: dict[str, Schedule] = {}
+    assignments: dict[str, AssignmentSettings] = {}
     late: LatePolicy = LatePolicy()
+    drop_lowest: Annotated[int, msgspec.Meta(ge=0)] = 0  # assignments, from the course total
     limits: Limits = Limits()
     readable: list[str] = []
     exchange: str = "exchange"
@@ -42,12 +53,15 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     def zone(self) -> zoneinfo.ZoneInfo:
         return zoneinfo.ZoneInfo(self.timezone)
 
+    def of(self, assignment: str) -> AssignmentSettings:
+        return self.assignments.get(assignment, AssignmentSettings())
+
     def due(self, assignment: str) -> datetime | None:
-        text = self.assignments.get(assignment, Schedule()).due
-        return None if text is None else self.moment(text)
+        text = self.of(assignment).due
+        return None if text is None else self.moment(text).astimezone(UTC)
 
     def moment(self, text: str) -> datetime:
-        """An ISO time, in the course's zone unless it names one. A bare date means its end."""
+        """Read an ISO time, in the course's zone unless it names one. A date means its end."""
         text = text.strip()
         time = datetime.fromisoformat(text if ":" in text else f"{text} 23:59:59")
         return time if time.tzinfo else time.replace(tzinfo=self.zone)
@@ -63,7 +77,7 @@ def read_settings(path: Path) -> Settings:
         values = msgspec.to_builtins(values, enc_hook=str)
         if isinstance(values.get("assignments"), dict):  # msgspec's errors omit dictionary keys
             for name, schedule in values["assignments"].items():
-                convert(path, schedule, Schedule, f"assignments[{name!r}]")
+                convert(path, schedule, AssignmentSettings, f"assignments[{name!r}]")
     except TypeError as error:
         raise UserError(f"{path}: {error}") from None
     settings: Settings = convert(path, values, Settings, "")
@@ -88,7 +102,7 @@ def read_settings(path: Path) -> Settings:
 
 
 def script_error(path: Path, error: BaseException) -> UserError:
-    """What went wrong in a settings file, and on which line."""
+    """Say what went wrong in a settings file, and on which line."""
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(path)]
     where = f"{path}, line {lines[-1]}" if lines else path
@@ -112,4 +126,6 @@ def convert(path: Path, value: object, kind: type[Record], prefix: str) -> Any:
     if unknown:
         section = {"late": LatePolicy, "limits": Limits}.get(setting, kind)
         problem = f"{name} is not a setting. Use one of: {', '.join(section.__struct_fields__)}"
+    if setting == "late.counts":
+        problem = 'write "latest" or "latest on time"'
     raise UserError(": ".join(filter(None, [str(path), setting, problem])) + ".")

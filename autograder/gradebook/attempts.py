@@ -1,127 +1,177 @@
-"""Every hand-in that was collected, and which of a student's attempts counts.
+"""The files of attempts in `attempts/`, and which of a student's attempts counts."""
 
-An attempt belongs to a sender, such as a Canvas user id, and not to a student. So a roster that
-arrives later, or a correction, changes only who holds it.
-"""
-
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
-from autograder.course.files import TIMESTAMP, walk, write_file, write_folder
+from autograder.course.files import read_submission, write_file, write_folder
 from autograder.course.folder import Course
-from autograder.gradebook.database import Database
-from autograder.records import Record, digest
+from autograder.gradebook.facts import Attempt
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.results import Summary
+from autograder.records import Record, Submission, digest
 
 FOLDER = "attempts"
-SECRET = "submission_secret.txt"  # nbgrader's key to a submission's feedback
+BY_HAND = "submitted/"  # the system of an attempt that was found in that folder
+WITH_SECRET = ("exchange", BY_HAND)  # systems whose address is the key to feedback in the exchange
+OnTime = Callable[[datetime | None, bool | None], bool]  # given the time and the LMS's verdict
 
 
-class Attempt(Record, frozen=True):
-    id: int  # in the order of collection
-    sender: str
-    person: str  # how the system describes the sender, as JSON
-    system: str
-    files: str  # digest of the names and the contents; it names the folder that keeps them
-    content: str  # digest of the contents alone
-    has_notebook: bool
-    stamp: str = ""
-    time: datetime | None = None
-    supplied: datetime | None = None  # by staff; it overrides `time`
-    late: bool | None = None
-    serial: int = 0
-    address: str = ""
-    notebooks: tuple[str, ...] = ()
-    preferred: int = 0  # by staff, over the attempts up to this id
+class Counted(Record, frozen=True, gc=False):
+    """A student's attempts at one assignment, and the one that counts."""
 
-    @property
-    def when(self) -> datetime | None:
-        return self.supplied or self.time
+    attempts: tuple[Attempt, ...]  # oldest first
+    attempt: Attempt
+    time: datetime | None
+    late: bool | None  # the LMS's verdict
+    secret: str  # the exchange's key to its feedback
 
 
-class Holding(Record, frozen=True):
-    """A student's attempts at one assignment."""
-
-    attempts: tuple[int, ...]  # oldest first
-    counted: int
-    files: str
-    time: datetime | None = None
-    late: bool | None = None
-    secret: str = ""
-
-
-def hold(attempts: Sequence[Attempt]) -> Holding:
-    """The latest attempt counts, with the time at which the same work first arrived."""
-    ordered: list[Attempt] = []
-    for attempt in sorted(attempts, key=lambda attempt: attempt.id):
-        place = next((i for i, other in enumerate(ordered) if _before(attempt, other)), None)
-        ordered.insert(len(ordered) if place is None else place, attempt)
-    newest = max(attempt.id for attempt in ordered)
-    counted = next((one for one in ordered if one.preferred >= newest), ordered[-1])
-    same = [one for one in ordered if one.content == counted.content]
-    # Canvas gives no time, but says that the first was not late.
-    first = same[0] if same[0].late is False else next((a for a in same if a.when), same[0])
-    secret = next((one.address for one in same if one.system == "exchange"), "")
-    ids = tuple(one.id for one in ordered)
-    return Holding(ids, counted.id, counted.files, first.when, first.late, secret)
+def count(ledger: Ledger, attempts: Sequence[Attempt], on_time: OnTime | None = None) -> Counted:
+    """Choose among one student's attempts. With `on_time`, a late one counts only if all are."""
+    ordered = in_order(attempts)
+    chosen = _choose(ledger, ordered, on_time) if ordered[1:] else ordered[0]
+    timed = timed_by(ledger, ordered, chosen)
+    content = ledger.all_attempts[chosen.original].content
+    from_exchange = (one for one in ordered if one.system in WITH_SECRET)
+    secret = next((one.address for one in from_exchange if one.content == content), "")
+    # The same files need no second result.
+    same = (one for one in ordered if (one.files, one.notes) == (chosen.files, chosen.notes))
+    chosen = min(same, key=lambda one: one.id not in ledger.summaries)
+    return Counted(tuple(ordered), chosen, time_of(ledger, timed), timed.late, secret)
 
 
-def _before(one: Attempt, other: Attempt) -> bool:
+def _choose(ledger: Ledger, ordered: list[Attempt], on_time: OnTime | None) -> Attempt:
+    candidates = [one for one in ordered if not one.lost] or ordered
+    preferences = [ledger.preferences[one.id] for one in ordered if one.id in ledger.preferences]
+    preference = max(preferences, key=lambda one: one.id, default=None)
+    if preference and all(one.id < preference.id for one in candidates if not one.mends):
+        preferred = ledger.all_attempts[preference.attempt]
+        mended = [one for one in ordered if one.mends == preferred.original]
+        return max((one for one in mended if one.id > preference.id), key=_id, default=preferred)
+    if on_time:
+        for attempt in reversed(candidates):
+            timed = timed_by(ledger, ordered, attempt)
+            if on_time(time_of(ledger, timed), timed.late):
+                return attempt
+    return candidates[-1]
+
+
+def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
+    """Sort by when they were handed in, where a download says so, and else by arrival.
+
+    A mended copy follows the attempt that it mends.
+    """
+    if len(attempts) == 1:
+        return list(attempts)
+    originals: list[Attempt] = []
+    for attempt in (one for one in attempts if not one.mends):
+        later = (n for n, other in enumerate(originals) if _came_before(attempt, other))
+        originals.insert(next(later, len(originals)), attempt)
+    place = {attempt.id: n for n, attempt in enumerate(originals)}
+    return sorted(attempts, key=lambda one: (place[one.original], one.id))
+
+
+def _id(attempt: Attempt) -> int:
+    return attempt.id
+
+
+def _came_before(one: Attempt, other: Attempt) -> bool:
+    if one.system == BY_HAND:  # what staff put there is meant to count, whatever its time
+        return False
     if one.serial and other.serial:
         return one.serial < other.serial
     return one.time is not None and other.time is not None and one.time < other.time
 
 
-def read_attempts(db: Database) -> dict[str, dict[int, Attempt]]:
-    """By assignment and id."""
-    found: dict[str, dict[int, Attempt]] = defaultdict(dict)
-    for key, assignment, record in db.execute("SELECT * FROM autograder_attempt ORDER BY id"):
-        found[assignment][key] = msgspec.json.decode(record, type=Attempt)
-    return found
+def timed_by(ledger: Ledger, ordered: Sequence[Attempt], attempt: Attempt) -> Attempt:
+    """Return the attempt whose time this one has: the first with the same work."""
+    original = ledger.all_attempts[attempt.original]
+    same = [one for one in ordered if one.content == original.content and not one.mends]
+    if not same[1:]:
+        return original
+    if same[0].late is False:  # Canvas gives no time, but says that the first was not late
+        return same[0]
+    return next((one for one in same if time_of(ledger, one)), same[0])
 
 
-def next_id(db: Database) -> int:
-    return int(db.execute("SELECT coalesce(max(id), 0) + 1 FROM autograder_attempt").fetchone()[0])
+def time_of(ledger: Ledger, attempt: Attempt) -> datetime | None:
+    return ledger.times.get(attempt.original) or ledger.all_attempts[attempt.original].time
 
 
-def save_attempt(db: Database, assignment: str, attempt: Attempt) -> None:
-    row = [attempt.id, assignment, msgspec.json.encode(attempt).decode()]
-    db.execute("REPLACE INTO autograder_attempt VALUES (?, ?, ?)", row)
-
-
-def read_holdings(db: Database, assignment: str) -> dict[str, Holding]:
-    rows = db.execute(
-        "SELECT student, record FROM autograder_holding WHERE assignment = ?", [assignment]
+def describe(system: str, files: Mapping[str, bytes]) -> Attempt:
+    """Return an attempt with these files, and nothing else known."""
+    return Attempt(
+        system,
+        digest(files),
+        digest(sorted(files.values())),
+        has_notebook=any(".ipynb" in name.lower() for name in files),
     )
-    return {student: msgspec.json.decode(record, type=Holding) for student, record in rows}
-
-
-def save_holding(db: Database, assignment: str, student: str, holding: Holding) -> None:
-    row = [assignment, student, holding.late, msgspec.json.encode(holding).decode()]
-    db.execute("REPLACE INTO autograder_holding VALUES (?, ?, ?, ?)", row)
 
 
 def kept_in(course: Course, assignment: str, files: str) -> Path:
     return course.root / FOLDER / assignment / files[:16]
 
 
-def keep(course: Course, assignment: str, files: Mapping[str, bytes]) -> str:
-    """Keep a copy of the files, and return their digest."""
-    key, ignore = digest(files), course.root / FOLDER / ".gitignore"
-    if not ignore.exists():
+def graded_in(course: Course, assignment: str, notebooks: str) -> Path:
+    return course.root / FOLDER / assignment / "graded" / notebooks
+
+
+def keep(course: Course, assignment: str, attempt: Attempt, files: Mapping[str, bytes]) -> None:
+    """Keep an attempt's files. Do this before the attempt goes into the gradebook."""
+    _keep(course, kept_in(course, assignment, attempt.files), files, durable=True)
+
+
+def keep_graded(course: Course, assignment: str, notebooks: Mapping[str, bytes]) -> str:
+    """Keep graded notebooks, given by file name, and return their digest."""
+    name = digest(notebooks)[:16]
+    _keep(course, graded_in(course, assignment, name), notebooks, durable=False)
+    return name
+
+
+def _keep(course: Course, folder: Path, files: Mapping[str, bytes], durable: bool) -> None:
+    if not (ignore := course.root / FOLDER / ".gitignore").exists():
         write_file(ignore, b"*\n")
-    if not (folder := kept_in(course, assignment, key)).is_dir():
-        write_folder(folder, files)
-    return key
+    if not folder.is_dir():
+        write_folder(folder, files, durable)
 
 
-def work_in(folder: Path) -> dict[str, bytes]:
-    """A folder's regular files, without nbgrader's bookkeeping."""
-    return {
-        name: Path(entry).read_bytes()
-        for name, entry in walk(folder, (TIMESTAMP, SECRET))
-        if entry.is_file(follow_symlinks=False)
-    }
+def folder_of(ledger: Ledger, attempt: Attempt) -> Path | None:
+    """Return where an attempt's files are. A reader may have seen them only in `submitted/`."""
+    course, name = ledger.course, ledger.name
+    if (kept := kept_in(course, name, attempt.files)).is_dir():
+        return kept
+    labels = (label for label, copy in ledger.copies.items() if copy.attempt == attempt.id)
+    folders = (course.path("submitted", name, label) for label in labels)
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
+def submission_of(ledger: Ledger, attempt: Attempt) -> Submission | None:
+    """Return what a judge gets of an attempt, under the limits as they are now."""
+    if (folder := folder_of(ledger, attempt)) is None:
+        return None
+    read = read_submission(ledger.course, folder)
+    return Submission(read.files, tuple(dict.fromkeys((*attempt.notes, *read.notes))))
+
+
+def keep_autograded(ledger: Ledger, label: str) -> str:
+    """Keep the notebooks that an earlier grader left in `autograded/`, and return their digest."""
+    if ledger.db.read_only:
+        return ""
+    paths = ledger.course.path("autograded", ledger.name, label).glob("*.ipynb")
+    notebooks = {path.name: path.read_bytes() for path in paths if path.is_file()}
+    return keep_graded(ledger.course, ledger.name, notebooks) if notebooks else ""
+
+
+def graded_digest(attempt: Attempt, notebooks: str, time: datetime | None) -> str:
+    """Return a digest of all that a folder in `autograded/` is made from."""
+    return digest(attempt.files, notebooks, time)[:16]
+
+
+def add_lost(ledger: Ledger, student: int, files: str, time: datetime | None) -> Attempt:
+    """Add an attempt to hold the marks of work whose files were replaced or deleted."""
+    return ledger.add(Attempt(BY_HAND, files, files, student=student, time=time, lost=True))
+
+
+def result_digest(attempt: Attempt, summary: Summary) -> str:
+    return digest(attempt.id, summary.notebooks, summary.doubts)[:8]

@@ -1,158 +1,166 @@
-"""Results and marks, into and out of the gradebook."""
+"""Which mark holds for a question, whether it is still about the answer, and giving a new one."""
 
-from collections import defaultdict
-from datetime import datetime
+from collections.abc import Sequence
+from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from autograder.gradebook.database import Database, set_cause, to_stored
-from autograder.gradebook.register import add_missing_rows, upsert
-from autograder.records import Record, Result
+from autograder.errors import UserError
+from autograder.gradebook.facts import NEVER, Attempt, Mark, Question, Ruling
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.results import Automatic
+from autograder.records import Record
+
+NO_RESULT = Automatic(None, 0)
 
 
-class Score(Record, frozen=True):
-    """Where one question of one submission stands now."""
+class Clash(UserError):
+    """Somebody else marked the answer first."""
 
-    row: str  # id in nbgrader's `grade` table
-    notebook: str
-    grade_id: str
-    max_score: float
-    automatic: float | None
-    manual: float | None
-    extra: float | None
-    outstanding: bool  # a person has yet to give or to confirm the mark
+
+class Score(Record, frozen=True, gc=False):
+    """Where one question of one attempt stands."""
+
+    question: Question
+    automatic: float | None = None  # the grader's score, or what a ruling gives everyone
+    manual: float | None = None  # out of the question's points as they are now
+    extra: float | None = None
+    outdated: bool = False  # the mark was about another answer, attempt or automatic score
+    mark: Mark | None = None
+    ruling: Ruling | None = None
+    latest: int = 0  # id of the newest mark on the question, which a new one must name
 
     @property
     def value(self) -> float:
         given = self.manual if self.manual is not None else self.automatic
         return (given or 0) + (self.extra or 0)
 
+    @property
+    def points(self) -> float | None:
+        """The value, or None while there is no score at all."""
+        return None if self.manual is None and self.automatic is None else self.value
 
-class Stored(Record, frozen=True):
-    """What the stored result of a submission was computed from."""
+    @property
+    def outstanding(self) -> bool:
+        """Whether a person has yet to give or to confirm the mark."""
+        return self.outdated or (self.manual is None and self.automatic is None)
 
-    key: str  # everything that can change the result; empty if it must be computed again
-    files: str  # the submitted files alone
-
-
-def _rows(table: str, student: str | None) -> str:
-    return f"""
-        FROM assignment a JOIN submitted_assignment s ON s.assignment_id = a.id
-        JOIN submitted_notebook sn ON sn.assignment_id = s.id
-        JOIN notebook n ON n.id = sn.notebook_id
-        JOIN {table} g ON g.notebook_id = sn.id JOIN base_cell c ON c.id = g.cell_id
-        LEFT JOIN grade_cells gc ON gc.id = c.id LEFT JOIN task_cells tc ON tc.id = c.id
-        WHERE a.name = :assignment {"" if student is None else "AND s.student_id = :student"}"""
+    @property
+    def comment(self) -> str:
+        return self.mark.comment if self.mark else ""
 
 
-def read_scores(
-    db: Database, assignment: str, student: str | None = None
-) -> dict[str, list[Score]]:
-    """Each question's score, by student."""
-    scores = defaultdict(list)
-    for who, *fields, outstanding in db.execute(
-        f"""SELECT s.student_id, g.id, n.name, c.name, coalesce(gc.max_score, tc.max_score, 0),
-        auto_score, manual_score, extra_credit, needs_manual_grade {_rows("grade", student)}""",
-        {"assignment": assignment, "student": student},
-    ):
-        scores[who].append(Score(*fields, outstanding=bool(outstanding)))  # type: ignore[misc]
-    return dict(scores)
+def marks_by_question(
+    ledger: Ledger, student: int, attempts: Sequence[Attempt]
+) -> dict[str, list[Mark]]:
+    """Return the marks on any of a student's attempts, newest first."""
+    marks = [mark for attempt in attempts for mark in ledger.marks.get(attempt.id, ())]
+    found: dict[str, list[Mark]] = {}
+    for mark in sorted(marks, key=lambda mark: -mark.id):
+        if mark.only in (0, student):
+            found.setdefault(mark.question, []).append(mark)
+    return found
 
 
-def read_comments(db: Database, assignment: str) -> dict[tuple[str, str, str], str]:
-    """Markers' comments, by student, notebook and grade id."""
-    rows = db.execute(
-        f"""SELECT s.student_id, n.name, c.name, manual_comment {_rows("comment", None)}
-        AND manual_comment != ''""",
-        {"assignment": assignment},
+def own_score(ledger: Ledger, question: Question, attempt: Attempt, marks: Sequence[Mark]) -> Score:
+    """Return the score before any ruling. `marks` are the student's on it, newest first."""
+    given = automatic_of(ledger, attempt.id, question.key)
+    automatic = given.score
+    if automatic and given.points != question.points:
+        automatic = _scaled(automatic, given.points, question.points)
+    found = Score(question, automatic)
+    return _with_mark(ledger, found, attempt, given, marks) if marks else found
+
+
+def score(ledger: Ledger, question: Question, attempt: Attempt, marks: Sequence[Mark]) -> Score:
+    found = own_score(ledger, question, attempt, marks)
+    ruling = ledger.rulings.get(question.key)
+    if ruling is None or ruling.kind == "none":
+        return found
+    found = replace(found, ruling=ruling, automatic=question.points)
+    if ruling.kind == "drop":
+        return replace(found, automatic=0, manual=None, extra=None, outdated=False)
+    if found.mark and found.mark.ruling == ruling.id:
+        return found
+    return replace(
+        found, manual=None, extra=None if found.outdated else found.extra, outdated=False
     )
-    return {(student, notebook, cell): text for student, notebook, cell, text in rows}
 
 
-def read_results(db: Database, assignment: str, student: str | None = None) -> dict[str, Result]:
-    """The judge's results, by student. Work that only stock nbgrader graded has none."""
-    rows = db.execute(
-        "SELECT student, record FROM autograder_result WHERE assignment = ?"
-        + ("" if student is None else " AND student = ?"),
-        [assignment] if student is None else [assignment, student],
-    )
-    return {who: msgspec.json.decode(record, type=Result) for who, record in rows}
+def _with_mark(
+    ledger: Ledger, found: Score, attempt: Attempt, given: Automatic, marks: Sequence[Mark]
+) -> Score:
+    question, latest = found.question, marks[0].id
+    on_this = next((mark for mark in marks if _is_on(ledger, mark, attempt, given)), None)
+    mark = on_this or marks[0]
+    is_blank = question.role == "manual" and given.score == 0
+    if is_blank and not on_this and mark.automatic is None:
+        return Score(question, found.automatic, latest=latest)  # what was marked is gone
+    manual = mark.score
+    if manual is not None and mark.out_of != question.points:
+        manual = _scaled(manual, mark.out_of, question.points)
+    is_given = manual is not None or bool(mark.extra)
+    outdated = is_given and not (on_this and _still_holds(mark, question, given))
+    if outdated and manual == found.automatic and not mark.extra:
+        manual, outdated = None, False  # the grader now gives what the person gave
+    return Score(question, found.automatic, manual, mark.extra, outdated, mark, latest=latest)
 
 
-def read_stored(db: Database, assignment: str) -> dict[str, Stored]:
-    rows = db.execute(
-        """SELECT student, key, files FROM autograder_result r JOIN assignment a
-        ON a.name = r.assignment JOIN submitted_assignment s
-        ON (s.assignment_id, s.student_id) = (a.id, r.student) WHERE a.name = ?""",
-        [assignment],
-    )
-    return {student: Stored(key, files) for student, key, files in rows}
+def _is_on(ledger: Ledger, mark: Mark, attempt: Attempt, given: Automatic) -> bool:
+    """Return whether the mark was given on these files, or on this very written answer."""
+    if mark.attempt == attempt.id or ledger.all_attempts[mark.attempt].files == attempt.files:
+        return True
+    # A mark from stock nbgrader learns its answer when we grade the attempt that it is on.
+    answer = mark.answer or automatic_of(ledger, mark.attempt, mark.question).answer
+    return given.score is None and bool(answer) and answer == given.answer
 
 
-def record_time(db: Database, assignment: str, student: str, time: datetime | None) -> str:
-    """Note when a student handed in, and return the id of the submission's row."""
-    db.execute("INSERT OR IGNORE INTO student (id) VALUES (?)", [student])
-    parent = db.execute("SELECT id FROM assignment WHERE name = ?", [assignment]).fetchone()[0]
-    key = {"assignment_id": parent, "student_id": student}
-    return upsert(db, "submitted_assignment", key, {"timestamp": to_stored(time)})
+def _still_holds(mark: Mark, question: Question, given: Automatic) -> bool:
+    if mark.unconfirmed or (question.points and not mark.out_of):
+        return False
+    if mark.answer and given.answer and mark.answer != given.answer:
+        return False
+    return mark.automatic == given.share or (given.score is None and not question.is_automatic)
 
 
-def record_result(
-    db: Database,
-    assignment: str,
-    student: str,
-    time: datetime | None,
-    stored: Stored,
-    result: Result,
-) -> None:
-    """Replace a student's automatic marks, and leave manual ones. Call inside `change`."""
-    names = {"assignment": assignment, "student": student}
-    before = db.execute(
-        "SELECT files, record FROM autograder_result WHERE (assignment, student) = (?, ?)",
-        [assignment, student],
-    ).fetchone()
-    earlier = db.execute(f"SELECT s.timestamp {_rows('grade', student)} LIMIT 1", names).fetchone()
-    if before:
-        resubmitted = before["files"] != stored.files
-    else:  # stock nbgrader may have graded it, and then only the time tells
-        resubmitted = bool(earlier) and earlier[0] != to_stored(time)
-    again = "regraded: the source, settings or libraries changed, or --force"
-    set_cause(db, "graded a new submission" if resubmitted else again if earlier else "graded")
-    old_marks = msgspec.json.decode(before["record"], type=Result).marks if before else ()
-    old_answers = {(mark.notebook, mark.grade_id): mark.answer for mark in old_marks}
+def _scaled(points: float, out_of: float, now_out_of: float) -> float:
+    return round(points * now_out_of / out_of, 6) if out_of else points
 
-    submission = record_time(db, assignment, student, time)
-    add_missing_rows(db, "id", submission)
-    marks = {(mark.notebook, mark.grade_id): mark for mark in result.marks}
-    doubts = {note.notebook for note in result.notes if note.attention}
-    for score in read_scores(db, assignment, student).get(student, []):
-        mark = marks.get((score.notebook, score.grade_id))
-        automatic = mark.score if mark else None
-        if score.manual is None:
-            outstanding = automatic is None
-        else:
-            same = mark and mark.answer == old_answers.get((score.notebook, score.grade_id))
-            outstanding = score.outstanding or (resubmitted and not same)
-            if outstanding:
-                doubts.add(score.notebook)
-        db.execute(
-            "UPDATE grade SET auto_score = ?, needs_manual_grade = ? WHERE id = ?",
-            [automatic, outstanding, score.row],
+
+def automatic_of(ledger: Ledger, attempt: int, question: str) -> Automatic:
+    summary = ledger.summaries.get(attempt)
+    return summary.questions.get(question, NO_RESULT) if summary else NO_RESULT
+
+
+def give(ledger: Ledger, attempt: Attempt, seen: Score, **changes: Any) -> Mark:
+    """Append a mark with `changes`, for the answer that was `seen`.
+
+    A new `score`, even None, is about this attempt. A comment alone confirms nothing.
+    """
+    question, before = seen.question, seen.mark
+    for other in ledger.marks.get(attempt.id, ()):
+        if other.question == question.key and other.id > seen.latest and not other.only:
+            raise Clash(f"{other.by} has marked {question.name} meanwhile. Read that mark first.")
+    if before is None or "score" in changes:
+        given = automatic_of(ledger, attempt.id, question.key)
+        before = Mark(
+            question.key,
+            attempt.id,
+            given.answer,
+            given.share,
+            out_of=question.points,
+            extra=seen.extra,
+            comment=seen.comment,
+            ruling=seen.ruling.id if seen.ruling else 0,
         )
-    for notebook in doubts:
-        db.execute(
-            """UPDATE submitted_notebook SET flagged = 1 WHERE assignment_id = ?1
-            AND (?2 = '' OR notebook_id IN (SELECT id FROM notebook WHERE name = ?2))""",
-            [submission, notebook],
-        )
-    db.execute(
-        "REPLACE INTO autograder_result VALUES (?, ?, ?, ?, ?, ?)",
-        [
-            assignment,
-            student,
-            stored.key,
-            stored.files,
-            result.status,
-            msgspec.json.encode(result).decode(),
-        ],
-    )
+    changes["gives_score"] = "score" in changes
+    about = {"at": NEVER, "by": "", "why": before.why if before.adjusted else "", "sheet": ""}
+    if before.adjusted:
+        changes.pop("why", None)  # the student reads why the score was adjusted
+    return ledger.add(replace(before, **(about | changes), replaces=seen.latest))
+
+
+def restore(ledger: Ledger, mark: Mark, seen: Score, why: str) -> Mark:
+    """Append an earlier mark again, about what it was about then, with the present comment."""
+    again = replace(mark, at=NEVER, by="", why=why, sheet="", gives_score=True)
+    return ledger.add(replace(again, comment=seen.comment, replaces=seen.latest))

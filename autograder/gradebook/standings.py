@@ -1,212 +1,202 @@
 """Where each student stands on an assignment: status, total and late penalty.
 
-Penalties are worked out afresh from the current deadline and total, and then written to
-nbgrader's tables, so that its gradebook agrees with ours.
+None of it is stored. It is worked out from the facts and the settings each time.
 """
 
-import sqlite3
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 
-from msgspec.structs import replace
-
-from autograder.course.files import TIMESTAMP, write_file
-from autograder.course.folder import Course
-from autograder.gradebook import deadlines
-from autograder.gradebook.database import Database, change, from_stored, set_cause, to_stored
-from autograder.gradebook.marks import Score, read_scores
-from autograder.gradebook.submitted import HandedIn, handed_in, timestamp_text
+from autograder.course.penalties import Penalty, penalty_rule
+from autograder.course.source import settings_fingerprint
+from autograder.errors import UserError
+from autograder.gradebook.facts import Attempt, Question, Student
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.marks import Score, marks_by_question, score
+from autograder.gradebook.results import Summary
+from autograder.gradebook.students import Students
+from autograder.gradebook.timing import Timetable, Timing
 from autograder.records import Record
 
 GRADED = "graded"
 AWAITING = "awaiting manual marks"
 MISSING = "missing"
+EXCUSED = "excused"
 UNGRADED = "not graded"
-CHANGED = "changed since grading"  # the submission or the source
+CHANGED = "changed since grading"  # the attempt that counts, or the assignment
 
 
-class Standing(Record, frozen=True):
-    student: str
-    name: str
+class Standing(Record, frozen=True, gc=False):
+    student: Student
     status: str  # one of the above, or the status of a result that is not "graded"
-    scores: tuple[Score, ...]
+    timing: Timing
     max_score: float
-    raw_score: float | None  # before any penalty; None if the work was not graded
-    penalty: float = 0
-    submitted: datetime | None = None
-    due: datetime | None = None  # with any extension
-    marked_late: bool | None = None  # the LMS's verdict, where it gives one
+    graded: Attempt | None = None  # the one that counts if it has a result, or else an earlier one
+    scores: tuple[Score, ...] = ()  # of the `graded` attempt
+    commented: tuple[Score, ...] = ()  # answer cells that have a comment, but no points
+    raw_score: float | None = None  # before any penalty; None if there is no score to give out
+    penalties: dict[str, float] = {}  # by notebook, as nbgrader keeps them
+
+    @property
+    def label(self) -> str:
+        return self.student.label
+
+    @property
+    def penalty(self) -> float:
+        return round(sum(self.penalties.values()), 6)
 
     @property
     def score(self) -> float | None:
         return None if self.raw_score is None else round(self.raw_score - self.penalty, 6)
 
     @property
+    def submitted(self) -> datetime | None:
+        return self.timing.work.time if self.timing.work else None
+
+    @property
     def late(self) -> timedelta:
         """Zero if the work was on time, or if that is not known."""
-        if self.submitted is None or self.due is None:
-            return timedelta()
-        return max(timedelta(), self.submitted - self.due)
+        return timedelta() if self.status == EXCUSED else _lateness(self.timing)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether `scores` are about the attempt that counts and the assignment as it stands."""
+        return self.status not in (MISSING, EXCUSED, UNGRADED, CHANGED)
 
 
-def standings(course: Course, db: Database, assignment: str) -> list[Standing]:
-    """One for each student of the course, by id. Call outside `change`."""
-    work = handed_in(course, db, assignment)
-    scores = read_scores(db, assignment)
-    rows = _by_student(
-        db,
-        assignment,
-        """SELECT student_id, s.* FROM submitted_assignment s
-        JOIN assignment a ON a.id = s.assignment_id WHERE a.name = ?""",
-    )
-    results = _by_student(
-        db,
-        assignment,
-        "SELECT student, key, files, status FROM autograder_result WHERE assignment = ?",
-    )
-    verdicts = _by_student(
-        db,
-        assignment,
-        "SELECT student, late FROM autograder_holding WHERE assignment = ? AND late IS NOT NULL",
-    )
-    names = _names(db, assignment)
-    due = deadlines.due_date(course, db, assignment)
-    extended = deadlines.extended(course, db, assignment)
-    rule = deadlines.penalty_rule(course)
-    most = round(sum(points for _, _, points in questions(db, assignment)), 6)
-    excluded = str(course.option("CourseDirectory", "student_id_exclude", "")).split(",")
+class Standings:
+    def __init__(self, ledger: Ledger, students: Students, timetable: Timetable) -> None:
+        self.ledger, self.students, self.timetable = ledger, students, timetable
+        self.settings = settings_fingerprint(ledger.course, ledger.name)
+        self.graded = [question for question in ledger.questions if question.is_graded]
+        self.answers = {it.key: it for it in ledger.questions if it.role == "answer"}
+        uncounted = outside_maximum(ledger)
+        self.max_score = round(sum(it.points for it in self.graded if it.key not in uncounted), 6)
 
-    found, penalties = [], {}
-    for student in sorted({*names, *work, *rows} - {*excluded}):
-        own, row, now = tuple(scores.get(student, ())), rows.get(student), work.get(student)
-        status = _status(own, now, row, results.get(student))
-        standing = Standing(
-            student,
-            names.get(student, ""),
-            status,
-            own,
-            most,
-            round(sum(score.value for score in own), 6) if status in (GRADED, AWAITING) else None,
-            submitted=now.time if now else from_stored(row["timestamp"] if row else None),
-            due=extended.get(student, due),
-            marked_late=bool(verdicts[student]["late"]) if student in verdicts else None,
+    def all(self) -> list[Standing]:
+        """Return one for each student of the course, in the order of their ids."""
+        found = [
+            student
+            for student in self.students
+            if student.key in self.timetable.attempts or self._is_expected(student)
+            if student.label not in self.ledger.course.excluded
+        ]
+        return [self.of(student) for student in sorted(found, key=lambda it: it.label)]
+
+    def _is_expected(self, student: Student) -> bool:
+        if student.retired or student.origin == "expected":
+            return False
+        return student.scope in ("", self.ledger.name)
+
+    def of(self, student: Student) -> Standing:
+        ledger, timing = self.ledger, self.timetable.of(student.key)
+        work = timing.work
+        if work is None:
+            return Standing(student, EXCUSED if timing.excusal else MISSING, timing, self.max_score)
+        candidates = (work.attempt, *reversed(work.attempts))
+        graded = next((one for one in candidates if one.id in ledger.summaries), None)
+        if graded is None:
+            status = EXCUSED if timing.excusal else UNGRADED
+            return Standing(student, status, timing, self.max_score)
+
+        marks = marks_by_question(ledger, student.key, work.attempts)
+        scores = tuple([score(ledger, it, graded, marks.get(it.key, ())) for it in self.graded])
+        with_comment = sorted(marks.keys() & self.answers.keys())
+        commented = tuple(score(ledger, self.answers[it], graded, marks[it]) for it in with_comment)
+        summary = ledger.summaries[graded.id]
+        if timing.excusal:
+            status = EXCUSED
+        elif graded is not work.attempt or not self.is_current(graded, summary):
+            status = CHANGED
+        else:
+            status = _status(summary, scores)
+        raw_score, penalties = None, {}
+        if status in (GRADED, AWAITING):
+            raw_score = round(sum([it.value for it in scores]), 6)
+            penalties = self._penalties(student, timing, summary, scores)
+        return Standing(
+            student, status, timing, self.max_score, graded, scores, commented, raw_score, penalties
         )
-        if rule and standing.late and standing.raw_score is not None:
-            penalties[student] = _penalties(rule, standing)
-            standing = replace(standing, penalty=round(sum(penalties[student].values()), 6))
-        found.append(standing)
-    _settle(course, db, assignment, due, {one.student: one for one in found}, rows, penalties)
-    return found
+
+    def is_current(self, attempt: Attempt, summary: Summary) -> bool:
+        """Return whether a result is about the assignment as it now stands."""
+        if attempt.lost and summary.is_nbgraders:  # nothing could ever take its place
+            return True
+        source = self.ledger.version.fingerprint if self.ledger.version else ""
+        return summary.source == source and summary.settings in ("", self.settings)
+
+    @cached_property
+    def _rule(self) -> Penalty:
+        return penalty_rule(self.ledger.course)
+
+    def _penalties(
+        self, student: Student, timing: Timing, summary: Summary, scores: Sequence[Score]
+    ) -> dict[str, float]:
+        late = _lateness(timing)
+        is_forgiven = timing.extension is not None and not late
+        keeps_nbgraders = summary.is_nbgraders and not self.ledger.course.native
+        if is_forgiven or not (late or keeps_nbgraders):
+            return {}
+        totals: dict[str, float] = defaultdict(float)
+        for it in scores:
+            totals[it.question.notebook] += it.value
+        penalties = {}
+        for notebook, total in totals.items():
+            if keeps_nbgraders:
+                taken = (summary.nbgrader_penalties or {}).get(notebook, 0)
+            else:
+                taken = self._rule(student.label, total, late)
+            penalties[notebook] = round(max(0, min(total, taken)), 6)
+        return penalties
 
 
-def questions(db: Database, assignment: str) -> list[tuple[str, str, float]]:
-    """Each question's notebook, grade id and points, in the order of the source."""
-    rows = db.execute(
-        """SELECT n.name, c.name, coalesce(gc.max_score, tc.max_score) AS points
-        FROM assignment a JOIN notebook n ON n.assignment_id = a.id
-        JOIN base_cell c ON c.notebook_id = n.id
-        LEFT JOIN source_cell s ON (s.notebook_id, s.name) = (n.id, c.name)
-        LEFT JOIN grade_cells gc ON gc.id = c.id LEFT JOIN task_cells tc ON tc.id = c.id
-        WHERE a.name = ? AND points IS NOT NULL ORDER BY n.name, s.rowid""",
-        [assignment],
-    )
-    return [(notebook, name, points) for notebook, name, points in rows]
+def _lateness(timing: Timing) -> timedelta:
+    if timing.work is None or timing.work.time is None or timing.due is None:
+        return timedelta()
+    return max(timedelta(), timing.work.time - timing.due)
 
 
-def _by_student(db: Database, assignment: str, query: str) -> dict[str, sqlite3.Row]:
-    return {row[0]: row for row in db.execute(query, [assignment])}
-
-
-def _names(db: Database, assignment: str) -> dict[str, str]:
-    """Everyone but those known only by a number that another assignment issued."""
-    rows = db.execute(
-        """SELECT id, first_name, last_name FROM student WHERE id NOT IN (
-            SELECT student FROM autograder_unlisted WHERE assignment NOT IN ('', ?))""",
-        [assignment],
-    )
-    return {student: " ".join(filter(None, name)) for student, *name in rows}
-
-
-def _status(
-    scores: tuple[Score, ...],
-    work: HandedIn | None,
-    row: sqlite3.Row | None,
-    result: sqlite3.Row | None,
-) -> str:
-    if row is None or not (result or scores):
-        return UNGRADED if work else MISSING
-    waiting = any(score.outstanding for score in scores)
-    if result is None:  # stock nbgrader graded it, and then only the time tells
-        if work and work.time != from_stored(row["timestamp"]):
-            return CHANGED
-    elif result["key"] == "outdated" or (work and work.files != result["files"]):
-        return CHANGED
-    elif result["status"] != GRADED and (waiting or not scores):
-        return str(result["status"])
+def _status(summary: Summary, scores: Sequence[Score]) -> str:
+    waiting = [it.question for it in scores if it.outstanding]
+    if summary.status != GRADED:
+        # It keeps that status until people have settled all that the grader could not.
+        unsettled = any(it.is_automatic or it.key not in summary.questions for it in waiting)
+        if unsettled or not scores:
+            return summary.status
     return AWAITING if waiting else GRADED
 
 
-def _penalties(rule: deadlines.Penalty, standing: Standing) -> dict[str, float]:
-    """By notebook, as nbgrader keeps them."""
-    totals: dict[str, float] = defaultdict(float)
-    for score in standing.scores:
-        totals[score.notebook] += score.value
-    return {
-        notebook: round(max(0, min(total, rule(standing.student, total, standing.late))), 6)
-        for notebook, total in totals.items()
-    }
+def bonus_questions(ledger: Ledger) -> list[Question]:
+    names = ledger.course.settings.of(ledger.name).bonus
+    return [it for it in ledger.questions if it.is_graded and any(map(it.is_called, names))]
 
 
-def _settle(
-    course: Course,
-    db: Database,
-    assignment: str,
-    due: datetime | None,
-    found: dict[str, Standing],
-    rows: dict[str, sqlite3.Row],
-    penalties: dict[str, dict[str, float]],
-) -> None:
-    """Bring nbgrader's tables in line. Nothing is written where they already are."""
-    updates: list[tuple[str, str, str, object, str]] = []  # table, column, row, value, cause
-    for row in db.execute("SELECT * FROM assignment WHERE name = ?", [assignment]):
-        if from_stored(row["duedate"]) != due:
-            updates.append(("assignment", "duedate", row["id"], to_stored(due), ""))
-    for student in rows.keys() & found.keys():
-        row, one = rows[student], found[student]
-        extension = (
-            deadlines.EPOCH + (one.due - due) if one.due and due and one.due != due else None
-        )
-        if from_stored(row["extension"]) != extension:
-            updates.append(
-                ("submitted_assignment", "extension", row["id"], to_stored(extension), "")
+def outside_maximum(ledger: Ledger) -> set[str]:
+    """Return the keys of the bonus questions and of those that were dropped."""
+    dropped = {key for key, ruling in ledger.rulings.items() if ruling.kind == "drop"}
+    return dropped | {question.key for question in bonus_questions(ledger)}
+
+
+def refuse_unknown_bonus(ledger: Ledger, questions: Sequence[Question]) -> None:
+    """A mistyped bonus question would count towards the maximum unnoticed."""
+    graded = [question for question in questions if question.is_graded]
+    for name in ledger.course.settings.of(ledger.name).bonus:
+        if graded and not any(question.is_called(name) for question in graded):
+            raise UserError(
+                f"course_config.py: assignments[{ledger.name!r}].bonus names {name!r}, which is "
+                f"not one of its questions: {', '.join(it.name for it in graded)}. Correct it, "
+                f"or if the question is new, run `autograder release {ledger.name}`."
             )
-        if one.status not in (CHANGED, UNGRADED) and from_stored(row["timestamp"]) != one.submitted:
-            time = to_stored(one.submitted)
-            updates.append(("submitted_assignment", "timestamp", row["id"], time, ""))
-            graded = course.path("autograded", assignment, student)
-            if one.submitted and graded.is_dir():  # formgrader compares the two
-                write_file(graded / TIMESTAMP, timestamp_text(one.submitted))
-    for key, student, notebook, stored in db.execute(
-        """SELECT sn.id, student_id, n.name, late_submission_penalty FROM assignment a
-        JOIN submitted_assignment s ON s.assignment_id = a.id
-        JOIN submitted_notebook sn ON sn.assignment_id = s.id
-        JOIN notebook n ON n.id = sn.notebook_id WHERE a.name = ?""",
-        [assignment],
-    ):
-        penalty = penalties.get(student, {}).get(notebook, 0)
-        if student in found and found[student].status != CHANGED and penalty != (stored or 0):
-            cause = _cause(course, found[student])
-            updates.append(("submitted_notebook", "late_submission_penalty", key, penalty, cause))
-    if updates:
-        with change(db, ""):
-            for table, column, key, value, cause in updates:
-                set_cause(db, cause)
-                db.execute(f"UPDATE {table} SET {column} = ? WHERE id = ?", [value, key])
 
 
-def _cause(course: Course, standing: Standing) -> str:
-    if standing.due is None or standing.submitted is None or standing.raw_score is None:
-        return "there is no deadline, no time of submission or no score"
-    late = f"{deadlines.duration(standing.late)} late" if standing.late else "on time"
-    deadline = deadlines.shown(course, standing.due)
-    return f"{late} for the deadline of {deadline}, with a total of {standing.raw_score:g}"
+def in_section(standings: Sequence[Standing], section: str) -> list[Standing]:
+    """Return the students of one section, or with none given, all of them."""
+    if not section:
+        return list(standings)
+    found = [one for one in standings if one.student.is_in(section)]
+    if not found:
+        known = sorted({one.student.person.section for one in standings} - {""})
+        advice = f"The roster has: {'; '.join(known)}." if known else "The roster has no sections."
+        raise UserError(f"--section: nobody is in {section!r}. {advice}")
+    return found

@@ -1,57 +1,142 @@
-"""What `submitted/` holds now, without reading files that have not changed."""
+"""Takes in what staff or nbgrader's tools put into `submitted/`.
 
+Only content that a folder has never held counts as new. So a stale copy, left by a crash or put
+back from a backup, cannot become the newest attempt.
+"""
+
+import logging
 import os
 from datetime import datetime
 from pathlib import Path
 
-from autograder.course.files import read_submission, read_timestamp, walk
+from msgspec.structs import replace
+
+from autograder.course.files import SECRET, TIMESTAMP, read_note, read_submission, walk
 from autograder.course.folder import Course
-from autograder.errors import UserError
-from autograder.gradebook.database import Database, change, from_stored, to_stored
-from autograder.records import Record, digest
+from autograder.gradebook import attempts
+from autograder.gradebook.database import Copy
+from autograder.gradebook.facts import Attempt, Student, TimeGiven
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.students import Students
+from autograder.lms.times import read_timestamp_text
+from autograder.records import Submission, digest
+
+log = logging.getLogger(__name__)
 
 
-class HandedIn(Record, frozen=True):
-    files: str  # comparable with `Stored.files`
-    time: datetime | None
+def take_in(ledger: Ledger, students: Students) -> None:
+    course, rules = ledger.course, reading_rules(ledger.course)
+    changed = {}
+    for label in course.submitters(ledger.name):
+        stats = folder_stats(course.path("submitted", ledger.name, label)) + rules
+        if label not in ledger.copies or ledger.copies[label].stats != stats:
+            changed[label] = stats
+    held = ledger.attempts_by_student() if changed else {}
+    for label, stats in changed.items():
+        student = students.called(label)
+        own = held.get(student.key, []) if student else []
+        _take_in_folder(ledger, students, label, own, stats)
 
 
-def handed_in(course: Course, db: Database, assignment: str) -> dict[str, HandedIn]:
-    """By student. Call outside `change`."""
-    rows = db.execute("SELECT * FROM autograder_seen WHERE assignment = ?", [assignment])
-    seen = {row["student"]: row for row in rows}
-    found, news = {}, []
-    for student in course.submitters(assignment):
-        folder = course.path("submitted", assignment, student)
-        try:
-            listing = [(os.fsencode(name), _stats(entry)) for name, entry in walk(folder, ())]
-        except OSError:  # `read_submission` reports it
-            listing = []
-        stats, row = digest(listing), seen.get(student)
-        if row and row["stats"] == stats:
-            found[student] = HandedIn(row["files"], from_stored(row["time"]))
-            continue
-        files = digest(read_submission(course, assignment, student).files)
-        found[student] = HandedIn(files, _time(folder))
-        news.append([assignment, student, stats, files, to_stored(found[student].time)])
-    if news:
-        with change(db, ""):
-            db.executemany("REPLACE INTO autograder_seen VALUES (?, ?, ?, ?, ?)", news)
-    return found
-
-
-def timestamp_text(time: datetime) -> bytes:
-    """The content of nbgrader's `timestamp.txt`."""
-    return f"{to_stored(time)} UTC".encode()
-
-
-def _time(folder: Path) -> datetime | None:
+def folder_stats(folder: Path) -> str:
+    """Return a digest that changes whenever a file in the folder does, without reading any."""
+    listing = []
     try:
-        return read_timestamp(folder)
-    except UserError:  # it is then listed as work with no time, and stops nobody else's export
+        for name, entry in walk(folder, ()):
+            info = entry.stat(follow_symlinks=False)
+            listing.append((os.fsencode(name), (info.st_size, info.st_mtime_ns, info.st_ctime_ns)))
+    except OSError:  # `read_submission` reports it
+        listing = []
+    return digest(listing)[:16]
+
+
+def reading_rules(course: Course) -> str:
+    """Return a digest of the settings that decide which of a folder's files are read."""
+    return digest(course.ignored, course.limits.files, course.limits.submission_mb)[:8]
+
+
+def _take_in_folder(
+    ledger: Ledger, students: Students, label: str, own: list[Attempt], stats: str
+) -> None:
+    course, copy = ledger.course, ledger.copies.get(label, Copy())
+    folder = course.path("submitted", ledger.name, label)
+    found, time = read_submission(course, folder), _read_time(course, folder)
+    secret = "" if folder.is_symlink() else read_note(folder / SECRET)
+    earlier = [ledger.all_attempts.get(number) for number, _ in reversed(copy.held)]
+    known = [one for one in (*earlier, *own) if one]
+    is_handed_in_again = secret not in ("", copy.secret, *(one.address for one in known))
+    attempt = None if is_handed_in_again else _same_as(ledger, found, known, copy.attempt)
+
+    if attempt is None:
+        attempt = replace(attempts.describe(attempts.BY_HAND, found.files), notes=found.notes)
+        before = ledger.all_attempts.get(copy.attempt)
+        if before in own and before and time == copy.time and not is_handed_in_again:
+            attempt = replace(attempt, mends=before.original)
+        else:
+            student = _student(students, label)
+            attempt = replace(attempt, student=student.key, time=time, address=secret)
+        _keep(ledger, attempt, found)
+        attempt = ledger.add(attempt)
+    else:
+        if attempt.files == digest(found.files):  # `attempts/` may not have been restored
+            _keep(ledger, attempt, found)
+        if attempt in own:
+            _take_in_time(ledger, attempt, own, time, copy)
+        if copy.attempt not in (0, attempt.id) and attempt in earlier:
+            log.warning(
+                f"{folder} holds an earlier attempt again. That does not make it count: "
+                f"see `autograder history {ledger.name} {label}`, and use `prefer`."
+            )
+    note_held(ledger, label, attempt.id, time, secret, stats)
+
+
+def note_held(
+    ledger: Ledger, label: str, attempt: int, time: datetime | None, secret: str, stats: str
+) -> None:
+    held = tuple(dict.fromkeys((*ledger.copies.get(label, Copy()).held, (attempt, time))))
+    ledger.update_copy(label, attempt=attempt, time=time, secret=secret, stats=stats, held=held)
+
+
+def _same_as(ledger: Ledger, found: Submission, known: list[Attempt], last: int) -> Attempt | None:
+    """Return the known attempt that the folder holds, and if several fit, the one it had `last`."""
+    files = digest(found.files)
+    known = sorted(known, key=lambda one: one.id != last)
+    for attempt in known:
+        if (attempt.files, attempt.notes) == (files, found.notes):
+            return attempt
+    # The limits or `ignore` may leave out some of the files that were collected.
+    for attempt in known:
+        kept = attempts.kept_in(ledger.course, ledger.name, attempt.files)
+        if not attempt.notes and kept.is_dir() and read_submission(ledger.course, kept) == found:
+            return attempt
+    return None
+
+
+def _take_in_time(
+    ledger: Ledger, attempt: Attempt, own: list[Attempt], time: datetime | None, copy: Copy
+) -> None:
+    timed = attempts.timed_by(ledger, attempts.in_order(own), attempt)
+    if time and time != attempts.time_of(ledger, timed) and (attempt.id, time) not in copy.held:
+        ledger.add(TimeGiven(timed.id, time, why=f"{TIMESTAMP} was edited"))
+
+
+def _student(students: Students, label: str) -> Student:
+    student = students.called(label) or students.create(label, origin="folder")
+    origin = "folder" if student.origin == "expected" else student.origin
+    return students.update(student, origin=origin, retired=False)
+
+
+def _keep(ledger: Ledger, attempt: Attempt, found: Submission) -> None:
+    if not ledger.db.read_only:
+        attempts.keep(ledger.course, ledger.name, attempt, found.files)
+
+
+def _read_time(course: Course, folder: Path) -> datetime | None:
+    text = "" if folder.is_symlink() else read_note(folder / TIMESTAMP).strip()
+    if not text:
         return None
-
-
-def _stats(entry: os.DirEntry[str]) -> tuple[int, ...]:
-    info = entry.stat(follow_symlinks=False)
-    return info.st_size, info.st_mtime_ns, info.st_ctime_ns
+    try:
+        return read_timestamp_text(text, course.settings.zone, course.exchange_zone)
+    except ValueError as error:  # it must not stop the rest of the class
+        log.warning(f"{folder / TIMESTAMP}: {error}.")
+        return None

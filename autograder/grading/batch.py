@@ -1,36 +1,37 @@
-"""`grade`: hands the submissions that need it to the judges, and stores each result as it comes."""
+"""`grade`: hands the attempts that need it to the judges, and stores each result as it comes."""
 
 import contextlib
-import sqlite3
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from datetime import datetime
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from filelock import Timeout
 from msgspec.structs import replace
 
-from autograder.course.files import TIMESTAMP, read_submission, read_timestamp, write_folder
 from autograder.course.folder import Course
+from autograder.course.source import for_judge
 from autograder.errors import UserError
-from autograder.gradebook import marks
-from autograder.gradebook.database import Database, change, gradebook, lock
-from autograder.gradebook.marks import Score, Stored
-from autograder.gradebook.register import register
-from autograder.gradebook.sources import current_source, for_judge
-from autograder.gradebook.standings import Standing, standings
+from autograder.gradebook import attempts
+from autograder.gradebook.book import Gradebook, lock, opened, reading
+from autograder.gradebook.facts import Attempt
+from autograder.gradebook.standings import Standing
+from autograder.gradebook.versions import NextVersion, read_next, register
+from autograder.grading.recording import Recorder, as_last_graded
+from autograder.intake.identities import find_student
 from autograder.judge.notebook.versions import blank, version
 from autograder.judge.workers.environment import environment
 from autograder.judge.workers.pool import Pool
-from autograder.records import RUNTIME, Assignment, Graded, Note, Result, Submission, digest
+from autograder.records import Assignment, Record, Result, Submission, digest
 from autograder.sandbox.outside.host import require_confinement
 
 if TYPE_CHECKING:
     from autograder.judge.workers.cluster import Cluster
 
 GIVE_UP = 3  # failures of our own in a row, after which we suspect the machine
+log = logging.getLogger(__name__)
+Progress = Callable[[int, int], None]  # how many submissions are done, and how many there are
 
 
 @dataclass(frozen=True)
@@ -41,108 +42,128 @@ class Options:
     dry_run: bool = False
     unconfined: bool = False
     scheduler: str | None = None
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Batch:
-    graded: list[str]  # the others had not changed
-    results: dict[str, Result]
-    before: dict[str, list[Score]]
-    after: dict[str, list[Score]]
-    standings: list[Standing]  # empty after a dry run
-
-
-@dataclass(frozen=True)
-class Ticket:
-    student: str
-    stored: Stored
-    submission: Submission
+class Batch(Record, frozen=True):
+    assignment: str
+    version: NextVersion
+    graded: frozenset[int]  # attempts; the others had not changed
+    results: dict[int, Result]  # by attempt, of all that were asked for, without their tests
+    standings: tuple[Standing, ...]  # of the whole class
+    # For a dry run: each student's points on each question, by its key, and the maximum.
+    before: dict[str, dict[str, float | None]]
+    max_before: float
+    titles: dict[str, str]  # of the questions, by key
 
 
 def grade(
-    course: Course,
-    name: str,
-    options: Options,
-    progress: Callable[[int, int], None] = lambda done, total: None,
-    say: Callable[[str], None] = print,
+    course: Course, name: str, options: Options, progress: Progress = lambda done, total: None
 ) -> Batch:
-    students = _students(course, name, options.student)
-    with _alone(course, say), gradebook(course) as stored_db, contextlib.ExitStack() as stack:
-        db = stack.enter_context(_copy(stored_db)) if options.dry_run else stored_db
-        before = marks.read_scores(db, name)
-        source, source_digest = current_source(course, db, name)
-        with change(db, "the assignment's questions changed"):
-            register(db, course, source, source_digest)
-        assignment = for_judge(course, source, confined=not options.unconfined)
-        known = marks.read_stored(db, name)
-        basis = digest(replace(assignment, private=(), confined=True), environment(source))
-        graded: list[str] = []
-        skipped = failures = 0
+    with contextlib.ExitStack() as stack:
+        if options.dry_run:
+            book = stack.enter_context(reading(course))
+        else:
+            stack.enter_context(alone(course))
+            book = stack.enter_context(opened(course))
+        with book.change(name):
+            ledger = book.ledger(name)
+            chosen = _chosen(book, name, options.student)
+            before, max_before = as_last_graded(book, name) if options.dry_run else ({}, 0)
+        latest = read_next(ledger, releasing=False, stated=options.renamed)
+        with book.change(name):
+            ledger = book.ledger(name)
+            register(ledger, latest)
+        recorder = Recorder(book, ledger)
+        try:
+            _run(recorder, chosen, options, progress)
+        finally:  # finished work reaches the copies even if the batch is stopped
+            with book.change(name):
+                ledger, standings = book.ledger(name), book.standings(name)
+        if not options.dry_run and (stale := _with_pages(course, name, standings)):
+            from autograder.grading.feedback import refresh_pages
 
-        def tickets() -> Iterator[tuple[Ticket, Submission]]:
-            nonlocal skipped
-            for student in students:
-                submission = read_submission(course, name, student)
-                files = digest(submission.files)
-                stored = Stored(digest(basis, files, submission.notes), files)
-                folder = course.path("autograded", name, student)
-                intact = all((folder / f"{it.name}.ipynb").exists() for it in source.notebooks)
-                if options.force or known.get(student) != stored or not intact:
-                    yield Ticket(student, stored, submission), submission
-                else:
-                    skipped += 1
-
-        waiting = tickets()
-        if first := next(waiting, None):
-            with _judges(assignment, options, say) as judges:
-                for ticket, reply in judges.run(chain([first], waiting)):
-                    failures = failures + 1 if reply.retry else 0
-                    earlier = known.get(ticket.student)
-                    if reply.retry and earlier and earlier == ticket.stored:
-                        say(f"Kept the earlier result of {ticket.student}: {reply.result.reason}")
-                    else:
-                        _store(course, db, assignment, ticket, reply, options.dry_run)
-                        graded.append(ticket.student)
-                    if failures == GIVE_UP:
-                        _require_health(judges, assignment)
-                        failures = 0
-                    progress(len(graded) + skipped, len(students))
-        stale = {it for it in graded if course.path("feedback", name, it).is_dir()}
-        if stale and not options.dry_run:
-            from autograder.grading.feedback import refresh_feedback
-
-            refresh_feedback(course, name, stale)
-        chosen = set(students)
-        results = marks.read_results(db, name, options.student)
-        return Batch(
-            sorted(graded),
-            {student: result for student, result in results.items() if student in chosen},
-            before,
-            marks.read_scores(db, name),
-            [] if options.dry_run else standings(course, db, name),
-        )
+            refresh_pages(course, name, stale)
+        results = {it.id: _brief(result) for it in chosen if (result := ledger.result(it))}
+        titles = {key: it.name for key, it in ledger.all_questions().items()}
+        graded = frozenset(recorder.graded)
+        return Batch(name, latest, graded, results, (*standings,), before, max_before, titles)
 
 
-def _students(course: Course, name: str, only: str | None) -> list[str]:
-    students = course.submitters(name)
-    if only is not None and only not in students:
-        raise UserError(f"{course.path('submitted', name, only)} does not exist. Check the id.")
-    if not students:
-        folder = course.path("submitted", name, "<student>")
+def _chosen(book: Gradebook, name: str, only: str | None) -> dict[Attempt, Standing]:
+    """Return each attempt that counts, with one of the students that it counts for."""
+    if only is None:
+        standings = book.scorer(name).all()
+    else:
+        standings = [book.scorer(name).of(find_student(book.students, only))]
+    working = [one for one in standings if one.timing.work]
+    if not working and only:
+        raise UserError(f"{only} has handed in nothing for {name}. Check the id.")
+    if not working:
+        folder = book.course.path("submitted", name, "<student>")
         raise UserError(
             f"Nobody has submitted {name}: there is no {folder}. "
             f"Run `autograder collect {name}` first."
         )
-    return students if only is None else [only]
+    active = [one for one in working if only or not one.timing.excusal]
+    return {one.timing.work.attempt: one for one in active if one.timing.work}
+
+
+def _run(
+    recorder: Recorder, chosen: Mapping[Attempt, Standing], options: Options, progress: Progress
+) -> None:
+    ledger = recorder.ledger
+    assert ledger.source
+    assignment = for_judge(ledger.course, ledger.source, confined=not options.unconfined)
+    basis = digest(replace(assignment, private=(), confined=True), environment(ledger.source))
+    done = failures = 0
+
+    def jobs() -> Iterator[tuple[tuple[Attempt, str], Submission]]:
+        nonlocal done
+        for attempt, one in chosen.items():
+            key = digest(basis, recorder.settings, attempt.files, attempt.notes)[:32]
+            if not options.force and recorder.has(attempt, key):
+                done += 1
+            elif submission := attempts.submission_of(ledger, attempt):
+                yield (attempt, key), submission
+            else:
+                recorder.record_missing_files(attempt, one)
+                done += 1
+
+    waiting = jobs()
+    if (first := next(waiting, None)) is None:
+        return
+    with _judges(assignment, options) as judges:
+        for (attempt, key), reply in judges.run(chain([first], waiting)):
+            failures = failures + 1 if reply.retry else 0
+            if reply.retry and recorder.has(attempt, key):
+                label = chosen[attempt].label
+                log.warning(f"Kept the earlier result of {label}: {reply.result.reason}")
+            else:
+                recorder.record(attempt, chosen[attempt], "" if reply.retry else key, reply)
+            if failures == GIVE_UP:
+                _require_health(judges, assignment)
+                failures = 0
+            done += 1
+            progress(done, len(chosen))
+
+
+def _brief(result: Result) -> Result:
+    return replace(result, marks=())
+
+
+def _with_pages(course: Course, name: str, standings: Sequence[Standing]) -> list[str]:
+    return [one.label for one in standings if course.path("feedback", name, one.label).is_dir()]
 
 
 @contextlib.contextmanager
-def _alone(course: Course, say: Callable[[str], None]) -> Iterator[None]:
+def alone(course: Course) -> Iterator[None]:
+    """Only one `grade` or `release` runs in a course at a time."""
     guard = lock(course, "grade")
     try:
         guard.acquire(timeout=0)
     except Timeout:
-        say("Waiting for another run in this course to finish.")
+        log.warning("Waiting for another run in this course to finish.")
         guard.acquire()
     try:
         yield
@@ -150,16 +171,7 @@ def _alone(course: Course, say: Callable[[str], None]) -> Iterator[None]:
         guard.release()
 
 
-def _copy(db: Database) -> "contextlib.closing[Database]":
-    copy = sqlite3.connect(":memory:", isolation_level=None)
-    copy.row_factory = db.row_factory
-    db.backup(copy)
-    return contextlib.closing(copy)
-
-
-def _judges(
-    assignment: Assignment, options: Options, say: Callable[[str], None]
-) -> "Pool | Cluster":
+def _judges(assignment: Assignment, options: Options) -> "Pool | Cluster":
     if options.scheduler is None:
         if assignment.confined:
             require_confinement()
@@ -170,7 +182,7 @@ def _judges(
         raise UserError(
             "--scheduler needs Dask. Install autograder with its `dask` extra."
         ) from None
-    return Cluster(assignment, options.scheduler, say)
+    return Cluster(assignment, options.scheduler, log.warning)
 
 
 def _require_health(judges: "Pool | Cluster", assignment: Assignment) -> None:
@@ -181,51 +193,3 @@ def _require_health(judges: "Pool | Cluster", assignment: Assignment) -> None:
             f"Grading keeps failing: {reply.result.reason}\n"
             "Finished work is kept. Put that right (try `autograder doctor`), then grade again."
         )
-
-
-def _store(
-    course: Course,
-    db: Database,
-    assignment: Assignment,
-    ticket: Ticket,
-    reply: Graded,
-    dry_run: bool,
-) -> None:
-    """The notebooks first: if we are killed in between, the gradebook still asks for this work."""
-    name, student, result = assignment.source.name, ticket.student, reply.result
-    submitted = course.path("submitted", name, student)
-    time: datetime | None = None
-    try:
-        time = read_timestamp(submitted)
-    except UserError:
-        note = Note(f"{TIMESTAMP} cannot be read, so lateness is unknown.", attention=True)
-        result = replace(result, notes=(*result.notes, note))
-    if not dry_run:
-        files = _graded_folder(assignment, ticket.submission, reply)
-        if time:
-            files[TIMESTAMP] = (submitted / TIMESTAMP).read_bytes()
-        write_folder(course.path("autograded", name, student), files)
-    with change(db, "graded"):
-        stored = replace(ticket.stored, key="") if reply.retry else ticket.stored
-        marks.record_result(db, name, student, time, stored, result)
-
-
-def _graded_folder(
-    assignment: Assignment, submission: Submission, reply: Graded
-) -> dict[str, bytes]:
-    """The graded notebooks, the student's own files, and the source's that its text refers to."""
-    cells = [cell for notebook in assignment.source.notebooks for cell in notebook.cells]
-    prose = "\n".join(cell.released for cell in cells if cell.cell_type == "markdown")
-    files = {
-        path: content
-        for path, content in submission.files.items()
-        if not path.lower().endswith(".ipynb") and path not in assignment.files and path != RUNTIME
-    }
-    files |= {path: content for path, content in assignment.files.items() if path in prose}
-    files |= {f"{notebook}.ipynb": content for notebook, content in reply.notebooks.items()}
-    # A student's file or folder may have taken the name of one of ours.
-    return {
-        path: content
-        for path, content in files.items()
-        if not any(str(folder) in files for folder in PurePosixPath(path).parents)
-    }

@@ -1,66 +1,67 @@
-"""One student's attempts, and every change of their marks: what it takes to answer a dispute."""
+"""One student's attempts, and everything that has changed their marks."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import datetime
 
 from autograder.course.folder import Course
-from autograder.gradebook.attempts import kept_in, read_attempts, read_holdings
-from autograder.gradebook.database import Database, from_stored, gradebook
-from autograder.gradebook.deadlines import duration, shown
-from autograder.gradebook.standings import Standing, questions, standings
+from autograder.errors import UserError
+from autograder.gradebook.attempts import time_of
+from autograder.gradebook.book import reading
+from autograder.gradebook.facts import Attempt, Fact, Question
+from autograder.gradebook.history import facts_about, facts_for_the_term
+from autograder.gradebook.standings import Standing, bonus_questions
+from autograder.grading.totals import Total, course_totals
 from autograder.intake.identities import find_student
+from autograder.records import Record
 
 
-def history(course: Course, assignment: str, student: str) -> list[str]:
-    with gradebook(course) as db:
-        student = find_student(course, db, student)
-        found = [one for one in standings(course, db, assignment) if one.student == student]
-        attempts = [*_attempts(course, db, assignment, student)]
-        changes = [*_changes(course, db, assignment, student)]
-    return [
-        *(line for one in found for line in _now(course, assignment, one)),
-        *(["", "Attempts", *attempts] if attempts else []),
-        *(["", "Changes", *changes] if changes else ["", "No mark has been recorded."]),
-    ]
+class History(Record, frozen=True):
+    assignment: str
+    standing: Standing
+    times: dict[int, datetime | None]  # of each attempt, by id
+    undone: tuple[Attempt, ...]  # attempts whose collection was undone
+    facts: tuple[Fact, ...]  # oldest first
+    titles: dict[str, str]  # of the questions, by key
+    bonus: tuple[Question, ...]
+    labels: dict[int, str]  # of the students, by key
 
 
-def _now(course: Course, assignment: str, one: Standing) -> Iterator[str]:
-    score = "" if one.score is None else f", {one.score:g} of {one.max_score:g}"
-    penalty = f" after a late penalty of {one.penalty:g}" if one.penalty else ""
-    name = f" ({one.name})" if one.name else ""
-    yield f"{one.student}{name}, {assignment}: {one.status}{score}{penalty}."
-    if one.due:
-        yield f"Due {shown(course, one.due)}."
-    if one.submitted:
-        late = f", {duration(one.late)} late" if one.late else ""
-        yield f"Handed in {shown(course, one.submitted)}{late}."
+class TermHistory(Record, frozen=True):
+    total: Total
+    slip_days: dict[str, int]  # spent, by assignment
+    facts: tuple[Fact, ...]  # those for the whole term
 
 
-def _attempts(course: Course, db: Database, assignment: str, student: str) -> Iterator[str]:
-    holding = read_holdings(db, assignment).get(student)
-    attempts = read_attempts(db)[assignment]
-    for number, key in enumerate(holding.attempts if holding else (), 1):
-        one = attempts[key]
-        facts = [
-            _time(course, one.when) if one.when else "no time",
-            one.system + ", marked LATE" * bool(one.late),
-            str(kept_in(course, assignment, one.files).relative_to(course.root)),
-            "(counts)" * bool(holding and key == holding.counted),
-        ]
-        yield f"  {number}  {'  '.join(facts)}".rstrip()
+def history(course: Course, assignment: str, student: str) -> History:
+    with reading(course) as book:
+        ledger = book.ledger(assignment)
+        one = book.scorer(assignment).of(find_student(book.students, student))
+        facts = facts_about(ledger, one.student, one.timing.team)
+        own = [ledger.all_attempts[fact.id] for fact in facts if isinstance(fact, Attempt)]
+        held = one.timing.work.attempts if one.timing.work else ()
+        return History(
+            assignment,
+            one,
+            {attempt.id: time_of(ledger, attempt) for attempt in (*own, *held)},
+            tuple(attempt for attempt in own if attempt.original in ledger.undone),
+            tuple(facts),
+            {key: ledger.title(it) for key, it in ledger.all_questions().items()},
+            tuple(bonus_questions(ledger)),
+            {it.key: it.label for it in book.students},
+        )
 
 
-def _changes(course: Course, db: Database, assignment: str, student: str) -> Iterator[str]:
-    several = len({notebook for notebook, _, _ in questions(db, assignment)}) > 1
-    for row in db.execute(
-        "SELECT * FROM autograder_history WHERE (assignment, student) = (?, ?) ORDER BY rowid",
-        [assignment, student],
-    ):
-        subject = " ".join(filter(None, [row["notebook"] * several, row["question"], row["kind"]]))
-        old, new = ("none" if value is None else f"{value:g}" for value in (row["old"], row["new"]))
-        marks = "" if row["old"] is None and row["new"] is None else f" {old} -> {new}"
-        yield f"  {_time(course, from_stored(row['time']))}  {subject}{marks}: {row['cause']}"
+def term_history(course: Course, student: str) -> TermHistory:
+    with reading(course, details=False) as book:
+        spent: dict[str, dict[int, int]] = {}
 
+        def note(name: str, standings: Sequence[Standing]) -> None:
+            spent[name] = {it.student.key: it.timing.slip_days for it in standings}
 
-def _time(course: Course, time: datetime | None) -> str:
-    return f"{time.astimezone(course.settings.zone):%Y-%m-%d %H:%M:%S %Z}" if time else ""
+        totals = course_totals(book, note)
+        found = find_student(book.students, student)
+        total = next((it for it in totals if it.student.key == found.key), None)
+        if total is None:
+            raise UserError(f"{found.label} has no part in any assignment yet.")
+        days = {name: it[found.key] for name, it in spent.items() if it.get(found.key)}
+        return TermHistory(total, days, tuple(facts_for_the_term(book.students, found)))

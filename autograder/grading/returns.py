@@ -1,75 +1,87 @@
-"""Feedback pages in the zip that Moodle or Canvas takes back."""
+"""Feedback pages in the zip that Moodle, Canvas or Brightspace takes back."""
 
 import io
 import zipfile
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from autograder.course.files import write_file
 from autograder.course.folder import Course
-from autograder.gradebook.attempts import Attempt, read_attempts, read_holdings
-from autograder.gradebook.database import gradebook
-from autograder.gradebook.deadlines import still_open
-from autograder.gradebook.standings import CHANGED, MISSING, UNGRADED, standings
-from autograder.grading.export import some
-from autograder.intake.identities import person_of
+from autograder.course.gitignore import keep_out_of_git
+from autograder.gradebook.book import reading
+from autograder.gradebook.facts import Attempt
+from autograder.gradebook.lateness import StillOpen, still_open
+from autograder.gradebook.standings import CHANGED, EXCUSED, UNGRADED, Standing
+from autograder.grading.feedback import Pages
 from autograder.lms.people import safe_id
+from autograder.records import Record
 
-HOW = {
-    "Moodle": "In Moodle, choose the grading action that uploads feedback files in a zip.",
-    "Canvas": "In Canvas, choose Re-Upload Submissions on the assignment's page.",
-    "": "Only Moodle and Canvas take feedback back in a zip. This one has a folder per student.",
-}
+SYSTEMS = ("Moodle", "Canvas", "Brightspace")
 
 
-def write_feedback_zip(course: Course, assignment: str, path: Path) -> list[str]:
-    """Zip the pages that `feedback` has written, and return lines to print."""
-    with gradebook(course) as db:
-        found = [one for one in standings(course, db, assignment) if one.status != MISSING]
-        attempts, holdings = read_attempts(db)[assignment], read_holdings(db, assignment)
-        waiting = still_open(course, db, assignment)
-    addressed = {
-        student: attempts[key]  # the latest, since an LMS forgets the files of earlier ones
-        for student, holding in holdings.items()
-        for key in holding.attempts
-        if attempts[key].system in HOW and attempts[key].address
-    }
+class Zipped(Record, frozen=True):
+    path: Path
+    pages: int
+    systems: tuple[str, ...]  # if there is none, the zip has a folder for each student
+    held_back: dict[str, list[str]]  # students by status
+    unaddressed: tuple[str, ...]  # no file came from them through the LMS
+    served: tuple[str, ...]  # their group gets another member's page
+    still_open: StillOpen | None
+
+
+def write_feedback_zip(
+    course: Course, assignment: str, written: Sequence[Pages], path: Path
+) -> Zipped:
+    """Zip the pages that `write_feedback` has just written."""
+    with reading(course) as book:
+        waiting = still_open(course, book.ledger(assignment).due, book.standings(assignment))
+    addressed = {it.standing.label: sent for it in written if (sent := _last_upload(it.standing))}
     files: dict[str, Path] = {}
-    served: set[str] = set()
-    left_out = defaultdict(list)
-    for one in found:
-        pages = sorted(course.path("feedback", assignment, one.student).glob("*.html"))
-        attempt = addressed.get(one.student)
-        if one.status in (UNGRADED, CHANGED) or not pages:
-            left_out[one.status if pages else "no page is written"].append(one.student)
+    addresses, held_back, unaddressed, served = set(), defaultdict(list), [], []
+    for pages in written:
+        one, attempt = pages.standing, addressed.get(pages.standing.label)
+        # An excusal is private, and the LMS would give the page to the whole group.
+        if one.status in (UNGRADED, CHANGED) or (one.status == EXCUSED and one.timing.team[1:]):
+            held_back[one.status].append(one.label)
         elif addressed and attempt is None:
-            left_out["no file came from them through the LMS"].append(one.student)
-        elif attempt and attempt.address in served:
-            left_out["their group gets one member's page"].append(one.student)
+            unaddressed.append(one.label)
+        elif attempt and attempt.address in addresses:
+            served.append(one.label)
         else:
-            served.add(attempt.address if attempt else one.student)
-            files |= {_name(one.student, attempt, page): page for page in pages}
+            addresses.add(attempt.address if attempt else one.label)
+            for page in _our_pages_and_markers(pages):
+                files[_name(one.label, attempt, page)] = page
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, page in files.items():
             archive.writestr(name, page.read_bytes())
+    keep_out_of_git(course, path)
     write_file(path, content.getvalue())
-    systems = sorted({attempt.system for attempt in addressed.values()}) or [""]
-    return [
-        f"Pages in {path}: {len(files)}.",
-        *(HOW[system] for system in systems),
-        *(f"Not in it ({why}): {some(who, 50)}." for why, who in left_out.items()),
-        *[f"Do not upload it yet: {waiting}"] * bool(waiting),
-    ]
+    systems = tuple(sorted({attempt.system for attempt in addressed.values()}))
+    return Zipped(path, len(files), systems, held_back, (*unaddressed,), (*served,), waiting)
+
+
+def _our_pages_and_markers(pages: Pages) -> list[Path]:
+    """A marker may have put a page of their own beside ours."""
+    return sorted(pages.paths[0].parent.glob("*.html"))
+
+
+def _last_upload(one: Standing) -> Attempt | None:
+    """An LMS forgets the files of earlier attempts, so the latest has the address."""
+    attempts = one.timing.work.attempts if one.timing.work else ()
+    return next((it for it in reversed(attempts) if it.system in SYSTEMS and it.address), None)
 
 
 def _name(student: str, attempt: Attempt | None, page: Path) -> str:
     if attempt is None:
         return f"{student}/{page.name}"
-    file = f"feedback-{page.name}".replace("_", "-")  # both systems split names there
+    file = f"feedback-{page.name}".replace("_", "-")  # Moodle and Canvas split names there
     if attempt.system == "Moodle":
         return f"{attempt.address}/{file}"
+    if attempt.system == "Brightspace":
+        return f"{attempt.address}{file}"
     # Canvas takes the first two numbers, so the part before them must not be one.
-    name = safe_id(person_of(attempt).name).replace("_", "").lstrip("0123456789") or "group"
+    name = safe_id(attempt.people[0].name).replace("_", "").lstrip("0123456789") or "group"
     anonymous = attempt.address.startswith("anon_")
     return f"{attempt.address}_{file}" if anonymous else f"{name}_{attempt.address}_{file}"

@@ -1,115 +1,118 @@
 """Where each assignment stands, and what to do next."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Literal
 
 from autograder.course.exchange import exchange_root
 from autograder.course.folder import Course
-from autograder.gradebook import deadlines
-from autograder.gradebook.database import Database, from_stored, gradebook
-from autograder.gradebook.sources import source_key
-from autograder.gradebook.standings import AWAITING, CHANGED, GRADED, MISSING, UNGRADED, standings
-from autograder.grading.export import some, untimed
+from autograder.gradebook import standings as are
+from autograder.gradebook.book import Gradebook, reading
+from autograder.gradebook.lateness import Lateness, StillOpen, lateness, still_open
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.standings import Standing
+from autograder.gradebook.versions import source_changed
+from autograder.grading.feedback import gets_feedback, is_current
+from autograder.pages.works import Works
+from autograder.records import Record
+
+NextStep = Literal[
+    "release again",
+    "release",
+    "hand out",
+    "collect",
+    "collect a download",
+    "grade",
+    "mark",
+    "confirm",
+    "settle",
+    "feedback",
+    "export",
+    "wait",
+    "publish feedback",
+]
 
 
-def status(course: Course, assignments: list[str], with_names: bool) -> list[str]:
-    with gradebook(course) as db:
-        lines = [line for name in assignments for line in _block(course, db, name, with_names)]
-    if not assignments:
-        lines = [
-            f"{course.path('source', '.')} has no assignment yet. Add a folder with a notebook."
-        ]
-    if strays := sorted(course.settings.assignments.keys() - course.assignments()):
-        lines.append(
-            f"course_config.py has due dates for folders that are not there: {some(strays)}"
-        )
-    return lines
+class AssignmentStatus(Record, frozen=True):
+    name: str
+    due: datetime | None
+    is_due_from_nbgrader: bool  # and not from `course_config.py`
+    students: dict[str, list[str]]  # by status
+    lateness: Lateness
+    uncollected: int  # entries in the exchange
+    unlisted: tuple[str, ...]  # students who are not on the roster
+    unconfirmed: tuple[tuple[str, str], ...]  # student and question of each override that waits
+    next_step: NextStep
+    still_open: StillOpen | None
 
 
-def source_changed(course: Course, db: Database, name: str) -> bool:
-    """Since it was last released or graded."""
-    row = db.execute("SELECT key FROM autograder_master WHERE assignment = ?", [name]).fetchone()
-    return bool(row) and row[0] != source_key(course, name)
+def status(course: Course, assignments: Sequence[str], section: str = "") -> list[AssignmentStatus]:
+    with reading(course, details=False) as book:
+        return [_status(book, name, section) for name in assignments]
 
 
-def _block(course: Course, db: Database, name: str, with_names: bool) -> list[str]:
-    found = standings(course, db, name)
-    groups = defaultdict(list)
-    for one in found:
-        groups[one.status].append(one.student)
-    due = deadlines.due_date(course, db, name)
-    lines = [f"{name}: {f'due {deadlines.shown(course, due)}' if due else 'no due date'}"]
-    if groups.keys() - {MISSING}:
-        late = [one.student for one in found if one.late]
-        for state, who in [*sorted(groups.items()), *[("late", late)] * bool(late)]:
-            names = f": {some(who, 50)}" if with_names and state != GRADED else ""
-            lines.append(f"  {len(who):>5} {state}{names}")
-    lines += [f"  {line}" for line in untimed(course, name, found)]
-    if waiting := _uncollected(course, db, name):
-        lines.append(f"  {waiting:>5} in the exchange and not collected: autograder collect {name}")
-    if unlisted := _unlisted(db, name):
-        lines.append(f"  Not on the roster: {some(unlisted)}. See `autograder match --help`.")
-    return [*lines, f"  Next: {_next(course, db, name, groups, due)}"]
+def _status(book: Gradebook, name: str, section: str) -> AssignmentStatus:
+    course, ledger = book.course, book.ledger(name)
+    standings = are.in_section(book.standings(name), section)
+    by_status = defaultdict(list)
+    for one in standings:
+        by_status[one.status].append(one.label)
+    unlisted = [one.label for one in standings if one.timing.work and not one.student.is_listed]
+    unconfirmed = [
+        (one.label, ledger.title(it.question))
+        for one in standings
+        if one.status == are.AWAITING
+        for it in one.scores
+        if it.outdated and it.automatic is not None
+    ]
+    waiting = still_open(course, ledger.due, standings)
+    return AssignmentStatus(
+        name,
+        ledger.due,
+        course.native and ledger.due != course.settings.due(name),
+        by_status,
+        lateness(course, standings),
+        _uncollected(ledger),
+        tuple(unlisted) if book.students.has_roster else (),
+        tuple(unconfirmed),
+        _next_step(book, ledger, standings, is_open=waiting is not None),
+        waiting,
+    )
 
 
-def _next(
-    course: Course, db: Database, name: str, groups: dict[str, list[str]], due: datetime | None
-) -> str:
-    exchange = exchange_root(course) / course.id
-    published = bool(course.id) and (exchange / "outbound" / name).is_dir()
-    handed_in = groups.keys() - {MISSING}
-    if source_changed(course, db, name):
-        return f"autograder release {name}  (the source has changed)"
-    if not handed_in and not course.path("release", name).is_dir():
-        return f"autograder release {name}"
-    if not handed_in:
+def _next_step(
+    book: Gradebook, ledger: Ledger, standings: Sequence[Standing], is_open: bool
+) -> NextStep:
+    course, name = book.course, ledger.name
+    published = bool(course.id) and (exchange_root(course) / course.id / "outbound" / name).is_dir()
+    statuses = {one.status for one in standings} - {are.MISSING, are.EXCUSED}
+    if source_changed(ledger):
+        return "release again"
+    if not statuses:
+        if not course.path("release", name).is_dir():
+            return "release"
         if published:
-            return f"autograder collect {name}"
-        if due and due < datetime.now(UTC):
-            return f"autograder collect {name} DOWNLOAD.zip"
-        return f"autograder publish {name}, or hand out release/{name} through your LMS"
-    if handed_in & {UNGRADED, CHANGED}:
-        return f"autograder grade {name}"
-    if AWAITING in handed_in:
-        return f"autograder mark {name}"
-    if stuck := sorted(student for state in handed_in - {GRADED} for student in groups[state]):
-        return f"autograder report {name}  (it says why {some(stuck, 3)} could not be graded)"
-    if not _feedback_is_current(course, db, name, groups[GRADED]):
-        return f"autograder feedback {name}"
+            return "collect"
+        return "collect a download" if ledger.due and ledger.due < datetime.now(UTC) else "hand out"
+    if statuses & {are.UNGRADED, are.CHANGED}:
+        return "grade"
+    if are.AWAITING in statuses:
+        scores = (it for one in standings if one.status == are.AWAITING for it in one.scores)
+        is_to_mark = any(it.outstanding and it.automatic is None for it in scores)
+        return "mark" if is_to_mark else "confirm"
+    if statuses != {are.GRADED}:
+        return "settle"
+    works = Works(book, name)
+    if not all(is_current(works, one) for one in standings if gets_feedback(book, one)):
+        return "feedback"
     if not published:
-        return f"autograder export {name} --into GRADEBOOK.csv -o UPLOAD.csv"
-    if waiting_for := deadlines.still_open(course, db, name):
-        return f"wait. {waiting_for}"
-    return f"autograder publish {name} --feedback, and autograder export {name}"
+        return "export"
+    return "wait" if is_open else "publish feedback"
 
 
-def _uncollected(course: Course, db: Database, name: str) -> int:
-    known = db.execute(
-        "SELECT json_extract(record, '$.stamp') FROM autograder_attempt WHERE assignment = ?",
-        [name],
-    )
+def _uncollected(ledger: Ledger) -> int:
+    course = ledger.course
     inbound = (exchange_root(course) / course.id / "inbound").glob("*")
-    entries = {path.name for path in inbound if f"+{name}+" in path.name}
-    return len(entries - {stamp for (stamp,) in known})
-
-
-def _unlisted(db: Database, name: str) -> list[str]:
-    rows = db.execute(
-        """SELECT student FROM autograder_holding WHERE assignment = ? AND student IN (
-        SELECT student FROM autograder_unlisted) AND EXISTS (SELECT 1 FROM autograder_alias)""",
-        [name],
-    )
-    return [student for (student,) in rows]
-
-
-def _feedback_is_current(course: Course, db: Database, name: str, students: list[str]) -> bool:
-    rows = db.execute(
-        "SELECT student, max(time) FROM autograder_history WHERE assignment = ? GROUP BY student",
-        [name],
-    )
-    changed = {student: time.timestamp() for student, text in rows if (time := from_stored(text))}
-    for student in students:
-        pages = course.path("feedback", name, student).glob("*.html")
-        if max((page.stat().st_mtime for page in pages), default=-1) < changed.get(student, 0):
-            return False
-    return True
+    entries = {path.name for path in inbound if f"+{ledger.name}+" in path.name}
+    return len(entries - {attempt.stamp for attempt in ledger.attempts})

@@ -1,37 +1,66 @@
-"""Submissions into `submitted/`, from an LMS download, a folder or the exchange."""
+"""`collect`: attempts into the gradebook, from an LMS download, a folder or the exchange."""
 
+import contextlib
 import zoneinfo
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from datetime import datetime, tzinfo
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import tzinfo
 from pathlib import Path
+from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
-from autograder.course.exchange import exchange_folder
-from autograder.course.files import TIMESTAMP, walk, write_file
 from autograder.course.folder import Course
+from autograder.course.gitignore import keep_out_of_git
+from autograder.course.source import read_source
 from autograder.errors import UserError
-from autograder.gradebook import attempts as kept
-from autograder.gradebook import deadlines, transfer
-from autograder.gradebook.attempts import Attempt, Holding
-from autograder.gradebook.database import Database, change, gradebook, lock
-from autograder.gradebook.standings import standings
-from autograder.gradebook.submitted import timestamp_text
-from autograder.grading.export import some, untimed
-from autograder.intake import identities
-from autograder.intake.placement import place, unsettled
-from autograder.intake.roster import enrol_with_groups
-from autograder.lms.archive import Reader
-from autograder.lms.downloads import uploads
-from autograder.lms.people import Directory, Person, fold, spellings
-from autograder.lms.sheets import Sheet, read_sheet, read_times
-from autograder.lms.table import Row
-from autograder.lms.uploads import Download, Upload, read_upload
-from autograder.records import digest
+from autograder.gradebook.attempts import BY_HAND
+from autograder.gradebook.book import Gradebook, opened, writing
+from autograder.gradebook.facts import Attempt, Collection, Reread, Undoing
+from autograder.gradebook.lateness import Lateness, lateness
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.standings import Standing
+from autograder.intake.arrivals import Arrival, Delivery, read_download, read_exchange
+from autograder.intake.identities import directory_of, sender_of
+from autograder.intake.ownership import Move, Unsettled, settle, unsettled
+from autograder.intake.roster import Enrolment, enrol
+from autograder.intake.rows import refuse_other_worksheet
+from autograder.intake.times import TimesRead, give_times
+from autograder.intake.worksheet import Allowed, claim_groups, grant_deadlines
+from autograder.lms.allowances import read_allowances
+from autograder.lms.people import fold, spellings
+from autograder.lms.sheets import read_sheet, read_times
+from autograder.records import Record, Source
 
-Arrival = tuple[Attempt, datetime | None]  # with when its files last changed, if they can
+
+class Doubt(Record, frozen=True):
+    """Staff may want another attempt to count, or other students to share it."""
+
+    student: str
+    kind: Literal[
+        "no notebook", "earlier has a notebook", "earlier counts", "replaces", "other name"
+    ]
+    name: str = ""  # under which the work was handed in
+
+
+class Collected(Record, frozen=True):
+    assignment: str
+    delivery: Delivery | None
+    enrolment: Enrolment | None
+    moves: tuple[Move, ...]
+    times: tuple[TimesRead, ...]
+    allowed: Allowed | None
+    unsettled: Unsettled
+    doubts: tuple[Doubt, ...]
+    lateness: Lateness
+    students: int  # who have work
+    new: int
+    resubmitted: int
+
+
+class Undone(Record, frozen=True):
+    assignment: str
+    collection: Collection
+    already: bool  # it had been undone before
 
 
 def collect(
@@ -42,66 +71,82 @@ def collect(
     times: Path | None = None,
     worksheet: Path | None = None,
     timezone: str | None = None,
-) -> list[str]:
+    force: bool = False,
+    headings: Mapping[str, str] = {},
+) -> Collected:
     """Collect `source`, or else the exchange unless a sheet is all that is given."""
+    if headings and times and worksheet:
+        raise UserError("--heading is about one file. Give --worksheet and --times in two runs.")
     zone = _zone(timezone) if timezone else course.settings.zone
-    sheets = [read_sheet(path) for path in (worksheet, times) if path]
-    supplied = [
-        (sheet, read_times(sheet, zone))
-        for sheet in sheets
-        if "time" in sheet.columns or sheet.table.path == times
-    ]
+    sheets = [read_sheet(path, headings) for path in (worksheet, times) if path]
+    timed = [it for it in sheets if "time" in it.columns or it.table.path == times]
+    supplied = [(sheet, read_times(sheet, zone)) for sheet in timed]
     if worksheet and not sheets[0].is_worksheet:
         raise UserError(
             f"{worksheet} is not a Moodle grading worksheet: it has no Identifier column. "
             "Load a class list with `autograder roster FILE`."
         )
-    with lock(course, "grade"), gradebook(course) as db:
-        before = kept.read_holdings(db, assignment)
-        arrivals, lines = (
-            _read(course, db, assignment, source, zone) if source or not sheets else ([], [])
-        )
-        with change(db, ""):
-            present = _record(db, assignment, arrivals, rezone=bool(timezone))
-            for sheet in sheets:
-                identities.refuse_other_worksheet(db, assignment, sheet)
-            if worksheet:
-                lines += enrol_with_groups(course, db, assignment, sheets[0])
-        owners, moves = place(course, db, present)
-        for sheet, given in supplied:
-            lines += _supply_times(course, db, assignment, sheet, given, bool(timezone))
-            moves += place(course, db)[1]
-        attempts, after = kept.read_attempts(db)[assignment], kept.read_holdings(db, assignment)
-        lines += [*dict.fromkeys(moves)] + unsettled(db, assignment, owners[assignment], attempts)
-        lines += _doubts(course, db, assignment, attempts, after, present)
-        lines += _lateness(course, db, assignment)
-    counted = {holding.counted for holding in before.values()}
-    earlier = {attempt for holding in before.values() for attempt in holding.attempts}
-    fresh = [holding for holding in after.values() if holding.counted not in counted]
-    again = sum(bool(earlier & {*holding.attempts}) for holding in fresh)
-    news = f"{len(fresh) - again} new, {again} resubmitted"
-    summary = f"Submissions to {assignment}: {len(after)} ({news})."
-    return [*lines, summary + f" Next: autograder grade {assignment}" * bool(fresh)]
-
-
-def prefer(course: Course, assignment: str, student: str, number: int) -> list[str]:
-    """Let an earlier attempt count, until the student hands in again."""
-    with lock(course, "grade"), gradebook(course) as db:
-        student = identities.find_student(course, db, student)
-        holding = kept.read_holdings(db, assignment).get(student)
-        if holding is None or not 1 <= number <= len(holding.attempts):
-            raise UserError(
-                f"{student} has no attempt {number}. "
-                f"`autograder history {assignment} {student}` lists the attempts."
+    allowances = read_allowances(sheets[0], zone) if worksheet else {}
+    keep_out_of_git(course, source, times, worksheet)
+    with opened(course) as book:
+        delivery = None
+        if source or not sheets:  # before the change, which would keep formgrader waiting
+            delivery = _read(book, assignment, source, zone, force)
+        with book.change(assignment):
+            ledger, students = book.ledger(assignment), book.students
+            before, added = book.timetable(assignment), ledger.added
+            counted = {it.attempt.id for key in before.attempts if (it := before.of(key).work)}
+            enrolment = allowed = None
+            with book.collecting():
+                arrivals = delivery.arrivals if delivery else ()
+                present, brought = _record(ledger, arrivals, rezone=bool(timezone))
+                name = (source or worksheet or times or Path("the exchange")).name
+                if brought:
+                    ledger.add(Collection(brought, why=name))
+                for sheet in sheets:
+                    refuse_other_worksheet(ledger, sheet)
+                if worksheet:
+                    enrolment = enrol(students, sheets[0])
+                    claim_groups(ledger, sheets[0], enrolment.students)
+                moves = settle(book)
+                if worksheet:
+                    allowed = grant_deadlines(book, ledger, sheets[0], allowances)
+                read = [give_times(book, ledger, *it, present, bool(timezone)) for it in supplied]
+                if ledger.added > added and not brought:
+                    ledger.add(Collection(why=name))
+            standings = book.scorer(assignment).all()
+            works = [one.timing.work for one in standings if one.timing.work]
+            fresh = [work for work in works if work.attempt.id not in counted]
+            again = sum(any(one.id in counted for one in work.attempts) for work in fresh)
+            return Collected(
+                assignment,
+                delivery,
+                enrolment,
+                tuple(moves),
+                tuple(read),
+                allowed,
+                unsettled(ledger, students),
+                tuple(
+                    doubt for one in standings for doubt in _doubts(ledger, one, present, counted)
+                ),
+                lateness(course, standings),
+                len(works),
+                len(fresh) - again,
+                again,
             )
-        attempts = kept.read_attempts(db)[assignment]
-        with change(db, ""):
-            for position, key in enumerate(holding.attempts, 1):
-                preferred = max(holding.attempts) if position == number else 0
-                kept.save_attempt(db, assignment, replace(attempts[key], preferred=preferred))
-            transfer.log(db, assignment, student, "attempt", f"staff chose attempt {number}")
-        lines = place(course, db)[1]
-    return [*lines, f"Attempt {number} counts for {student}. Next: autograder grade {assignment}"]
+
+
+def undo(course: Course, assignment: str) -> Undone:
+    """Take back the last `collect`. Its files and marks are kept, in case it is collected again."""
+    with writing(course, assignment) as book:
+        ledger = book.ledger(assignment)
+        if (last := ledger.collection) is None:
+            raise UserError(f"There is no `collect` of {assignment} to undo.")
+        already = last.run in ledger.undone_runs
+        if not already:
+            ledger.add(Undoing(last.run, why=last.why))
+            settle(book)
+        return Undone(assignment, last, already)
 
 
 def _zone(name: str) -> tzinfo:
@@ -111,198 +156,77 @@ def _zone(name: str) -> tzinfo:
         raise UserError(f"--timezone: write a zone like Europe/London, not {name!r}.") from None
 
 
-def _read(
-    course: Course, db: Database, assignment: str, source: Path | None, zone: tzinfo
-) -> tuple[list[Arrival], list[str]]:
-    """Keep each upload's files, and say what was found and what was left out."""
-    given = walk(course.path("source", assignment), course.ignored, follow_links=True)
-    released = {name for name, _ in given}
+def _read(book: Gradebook, name: str, source: Path | None, zone: tzinfo, force: bool) -> Delivery:
+    with book.change(name):
+        directory = directory_of(book.students, with_made_up=True)
+        stamps = {attempt.stamp for attempt in book.ledger(name).attempts}
     if source is None:
-        reader, found, remarks = _exchange(course, db, assignment, zone)
-        arrivals = [*_keep(course, assignment, reader, found, released)]
-    else:
-        if course.path("submitted", ".").resolve().is_relative_to(source.resolve()):
-            raise UserError(f"{source} holds the course's own submitted/. Give the download alone.")
-        directory = Directory(identities.known_students(course, db, unlisted=True))
-
-        def is_student(label: str) -> bool:
-            person = Person(last=label, ids=(("label", label),))
-            return bool(directory.with_id(person) or directory.with_name(person))
-
-        reader = Reader(source)
-        download = Download(reader, zone, assignment, released, is_student)
-        with reader.open() as entries:
-            found = uploads(download, entries)
-            arrivals = [*_keep(course, assignment, reader, found, released)]
-        remarks = list(download.remarks)
-    by_reason = defaultdict(list)
-    for path, reason in reader.left_out:
-        by_reason[reason].append(path)
-    for reason, paths in by_reason.items():
-        remarks += [f"Not collected ({reason}):", *(f"  {path}" for path in paths)]
-    if source and not arrivals:
-        advice = f"{source} holds no submission. docs/lms.md shows the layouts that are understood."
-        raise UserError("\n".join([advice, *remarks]))
-    system = found[0].system if found else "exchange"
-    return arrivals, [f"Hand-ins in {reader.source} ({system}): {len(arrivals)}.", *remarks]
+        return read_exchange(book.course, name, zone, stamps)
+    sources = {} if force else _sources(book, name)
+    return read_download(book.course, name, source, zone, directory, sources)
 
 
-def _exchange(
-    course: Course, db: Database, assignment: str, zone: tzinfo
-) -> tuple[Reader, list[Upload], list[str]]:
-    from autograder.lms.inbound import inbound  # needs Unix, as the exchange does
-
-    reader = Reader(exchange_folder(course) / "inbound", limited=False)
-    if not reader.source.is_dir():
-        raise UserError(
-            f"Nothing was handed out through {reader.source.parent}. Give the LMS's download: "
-            f"autograder collect {assignment} FILE.zip"
-        )
-    known = {attempt.stamp for attempt in kept.read_attempts(db)[assignment].values()}
-    check = course.option("ExchangeCollect", "check_owner", True)
-    return reader, *inbound(reader, assignment, zone, check, known)
+def _sources(book: Gradebook, assignment: str) -> dict[str, Source]:
+    found = {name: it for name in book.assignments if (it := book.stored_source(name))}
+    if assignment not in found:  # stock nbgrader released it
+        with contextlib.suppress(UserError):  # `grade` will say what is wrong with the source
+            found[assignment] = read_source(book.course, assignment)
+    return found
 
 
-def _keep(
-    course: Course, assignment: str, reader: Reader, found: list[Upload], released: set[str]
-) -> Iterator[Arrival]:
-    for upload in found:
-        if not upload.entries:
-            who = ", ".join(person.name or person.ids[0][1] for person in upload.people)
-            reader.leave(f"{who} {upload.stamp}".strip(), "a hand-in with no files")
-            continue
-        files = read_upload(reader, upload, released, course.limits)
-        key = kept.keep(course, assignment, files)
-        for person in upload.people:
-            attempt = Attempt(
-                id=0,
-                sender=identities.sender_of(person),
-                person=msgspec.json.encode(person).decode(),
-                system=upload.system,
-                files=key,
-                content=digest(sorted(files.values())),
-                has_notebook=any(".ipynb" in name.lower() for name in files),
-                stamp=upload.stamp,
-                time=upload.time,
-                late=upload.late,
-                serial=upload.serial,
-                address=upload.address,
-                notebooks=upload.notebooks,
-            )
-            yield attempt, upload.changed
-
-
-def _record(db: Database, assignment: str, arrivals: list[Arrival], rezone: bool) -> set[int]:
-    """Save the attempts that are new, and return the ids of all that arrived."""
-
-    def key(one: Attempt) -> tuple[object, ...]:
-        return identities.sender_of(identities.person_of(one)), one.serial, one.stamp, one.files
-
-    known = {key(one): one for one in kept.read_attempts(db)[assignment].values()}
+def _record(
+    ledger: Ledger, arrivals: Sequence[Arrival], rezone: bool
+) -> tuple[set[int], tuple[int, ...]]:
+    """Add the attempts that are new. Return the ids of all that arrived, and of those brought."""
+    known = {key: one for one in ledger.all_attempts.values() for key in _keys(one)}
     stamps = {one.stamp for one in known.values()}
     # Canvas's file number is the same before and after it reveals the sender.
     numbered = {(one.serial, one.files): one for one in known.values() if one.serial}
-    present = set()
-    for new, changed in arrivals:
-        old, other = known.get(key(new)), numbered.get((new.serial, new.files))
+    present, brought = set(), []
+    for arrival in arrivals:
+        new = arrival.attempt
+        old = next((known[key] for key in _keys(new) if key in known), None)
+        other = numbered.get((new.serial, new.files))
         if old is None and other and _is_anonymous(other) != _is_anonymous(new):
             old = numbered.pop((new.serial, new.files))
         if old is None:
-            edited = changed and new.stamp in stamps
-            new = replace(new, id=kept.next_id(db), time=changed if edited else new.time)
-        elif _is_anonymous(new):
-            new = old
-        else:
-            new = replace(
-                new,
-                id=old.id,
-                sender=new.sender if _is_anonymous(old) else old.sender,
-                time=new.time if rezone and not changed else old.time,
-                supplied=old.supplied,
-                preferred=old.preferred,
-            )
-        if new != old:
-            kept.save_attempt(db, assignment, new)
-        known[key(new)] = new
-        present.add(new.id)
-    return present
+            is_edited = arrival.changed and new.stamp in stamps
+            old = ledger.add(replace(new, time=arrival.changed) if is_edited else new)
+            brought.append(old.id)
+        elif not _is_anonymous(new):
+            time = new.time if rezone and not arrival.changed else old.time
+            if (new.people, time, new.address) != (old.people, old.time, old.address):
+                ledger.add(Reread(old.id, new.people, time, new.address))
+        if old.id in ledger.undone:
+            brought.append(old.id)
+        known |= dict.fromkeys(_keys(new), ledger.all_attempts[old.id])
+        present.add(old.id)
+    return present, tuple(brought)
+
+
+def _keys(attempt: Attempt) -> list[tuple[object, ...]]:
+    return [(sender_of(it), attempt.serial, attempt.stamp, attempt.files) for it in attempt.people]
 
 
 def _is_anonymous(attempt: Attempt) -> bool:
-    return attempt.sender.startswith("anonymous:")
+    return attempt.people[0].ids[0][0] == "anonymous"
 
 
-def _supply_times(
-    course: Course,
-    db: Database,
-    assignment: str,
-    sheet: Sheet,
-    times: Mapping[Row, datetime],
-    rezone: bool,
-) -> list[str]:
-    students, _, _ = identities.rows_of_students(course, db, assignment, sheet)
-    attempts, holdings = kept.read_attempts(db)[assignment], kept.read_holdings(db, assignment)
-    handed_in, unused = set(course.submitters(assignment)), []
-    latest: dict[str, datetime] = {}
-    for row, time in times.items():
-        if (student := students.get(row)) in handed_in and student:
-            latest[student] = max(time, latest.get(student, time))
-        else:
-            unused.append(f"line {row.line}")
-    with change(db, ""):
-        for student, time in latest.items():
-            if student not in holdings:  # put into submitted/ by hand
-                folder = course.path("submitted", assignment, student)
-                write_file(folder / TIMESTAMP, timestamp_text(time))
-                continue
-            attempt = attempts[holdings[student].counted]
-            if sheet.is_worksheet:
-                # It has the time of the last upload: not of an attempt that staff preferred,
-                # nor of the first time that the same files came.
-                if attempt.system != "Moodle" or attempt.id != holdings[student].attempts[-1]:
-                    continue
-                time = time if rezone else min(time, attempt.supplied or time)
-            if time != attempt.supplied:
-                kept.save_attempt(db, assignment, replace(attempt, supplied=time))
-                text = f"{deadlines.shown(course, time)}, from {sheet.table.path.name}"
-                transfer.log(db, assignment, student, "time", text)
-    lines = [f"Times read from {sheet.table.path.name}: {len(latest)}."]
-    return lines + [f"  No one submission fits {some(unused, 50)}."] * bool(unused)
-
-
-def _doubts(
-    course: Course,
-    db: Database,
-    assignment: str,
-    attempts: Mapping[int, Attempt],
-    holdings: Mapping[str, Holding],
-    present: set[int],
-) -> Iterator[str]:
-    """Where staff may want another attempt to count, or other students to share it."""
-    names = {who: p for who, p in identities.known_students(course, db).items() if p.name}
-    holders = defaultdict(list)
-    for student, holding in holdings.items():
-        holders[holding.counted].append(student)
-    for student, holding in sorted(holdings.items()):
-        counted, own = attempts[holding.counted], [attempts[key] for key in holding.attempts]
-        advice = f"To choose another: autograder prefer {assignment} {student} N"
-        if not present & {*holding.attempts}:
-            continue
-        if not counted.has_notebook:
-            other = f" An earlier attempt has one. {advice}" * any(a.has_notebook for a in own)
-            yield f"{student}: the attempt that counts has no notebook.{other}"
-        elif not any(one.id in present and one.content == counted.content for one in own):
-            yield f"{student}: an attempt that was collected before still counts. {advice}"
-        sender = identities.person_of(counted)
-        alone = counted.system == "Canvas" and student in names and len(holders[counted.id]) == 1
-        if alone and sender.name and fold(sender.name) not in spellings(names[student]):
-            yield (
-                f"{student}: handed in as {sender.name!r}. If that is a group: "
-                f"autograder match {assignment} {student} {student} OTHER..."
-            )
-
-
-def _lateness(course: Course, db: Database, assignment: str) -> list[str]:
-    found = standings(course, db, assignment)
-    late = [f"{one.student} ({deadlines.duration(one.late)})" for one in found if one.late]
-    return [f"Late: {some(late, 50)}."] * bool(late) + untimed(course, assignment, found)
+def _doubts(ledger: Ledger, one: Standing, present: set[int], before: set[int]) -> Iterator[Doubt]:
+    """`present` has the attempts in the download, and `before` those that counted until now."""
+    work = one.timing.work
+    if work is None or not any(attempt.id in present for attempt in work.attempts):
+        return
+    counted = ledger.all_attempts[work.attempt.original]
+    if not work.attempt.has_notebook:
+        has_other = any(attempt.has_notebook for attempt in work.attempts)
+        yield Doubt(one.label, "earlier has a notebook" if has_other else "no notebook")
+    elif not any(it.id in present and it.content == counted.content for it in work.attempts):
+        yield Doubt(one.label, "earlier counts")
+    replaced = [it for it in work.attempts if it.id in before and it is not work.attempt]
+    if any(it.system == BY_HAND for it in replaced):
+        yield Doubt(one.label, "replaces")
+    if counted.system == "Canvas" and not one.timing.team[1:] and not one.student.is_made_up:
+        name, known = counted.people[0].name, one.student.person
+        if name and known.name and fold(name) not in spellings(known):
+            yield Doubt(one.label, "other name", name)

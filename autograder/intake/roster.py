@@ -1,46 +1,73 @@
-"""The class list, and staff's word on whose work is whose."""
+"""Loads a class list, and the groups that it names."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from autograder.course.folder import Course
+from autograder.course.gitignore import keep_out_of_git
 from autograder.errors import UserError
-from autograder.gradebook.attempts import read_attempts, read_holdings, save_attempt
-from autograder.gradebook.database import Database, change, gradebook, lock
-from autograder.grading.export import some
-from autograder.intake import identities
-from autograder.intake.placement import place, unsettled
-from autograder.lms.people import LASTING, Directory, Kind, Person, fold
+from autograder.gradebook.book import Gradebook, writing
+from autograder.gradebook.facts import Group, Groups, Student
+from autograder.gradebook.students import Students
+from autograder.intake.identities import directory_of, free_label
+from autograder.intake.ownership import Move, Unsettled, settle, unsettled
+from autograder.lms.people import LASTING, Kind, Person, fold, safe_id
 from autograder.lms.sheets import Sheet, distinct, read_sheet
 from autograder.lms.table import Row
+from autograder.records import Record
 
-_FOR_AN_ID: tuple[Kind, ...] = ("login", "label", "number", "email", "canvas")  # best first
-
-
-def roster(course: Course, path: Path) -> list[str]:
-    """Add or update the students of a file. Nobody is removed."""
-    sheet = read_sheet(path)
-    with lock(course, "grade"), gradebook(course) as db:
-        with change(db, ""):
-            _, lines = enrol(course, db, sheet)
-        owners, moves = place(course, db)
-        lines += moves
-        for assignment, attempts in read_attempts(db).items():
-            lines += unsettled(db, assignment, owners[assignment], attempts)
-    return lines
+FOR_A_LABEL: tuple[Kind, ...] = ("login", "label", "number", "email", "canvas")  # best first
 
 
-def enrol(course: Course, db: Database, sheet: Sheet) -> tuple[dict[Row, str], list[str]]:
-    """Each row's student, and lines to print. A name never joins a row to a known student."""
-    directory = Directory(identities.known_students(course, db))
-    people, lines = distinct(sheet), list(sheet.skipped)
-    # A participant number says nothing about who somebody was in another assignment.
-    lasting = {
-        row: Person(p.first, p.last, tuple(pair for pair in p.ids if pair[0] != "moodle"))
-        for row, p in people.items()
-    }
+class Enrolment(Record, frozen=True):
+    file: Path
+    students: dict[Row, int]
+    new: int
+    skipped: tuple[str, ...]  # a sentence for each row, and any remark on the columns
+    namesakes: tuple[tuple[str, str], ...]  # kept apart, since they have no id in common
+    absent: tuple[str, ...]  # known students who are not in the file
+
+
+class Grouping(Record, frozen=True):
+    assignment: str
+    groups: int
+    alone: tuple[str, ...]  # students who are in no group
+    merged: tuple[str, ...]  # groups whose members had handed in different work
+
+
+class Loaded(Record, frozen=True):
+    enrolment: Enrolment | None
+    groupings: tuple[Grouping, ...]
+    moves: tuple[Move, ...]
+    unsettled: tuple[Unsettled, ...]
+
+
+def roster(
+    course: Course, path: Path, groups_for: Sequence[str] = (), headings: Mapping[str, str] = {}
+) -> Loaded:
+    """Add or update the students of a file, or with `groups_for`, put them into its groups."""
+    sheet = read_sheet(path, headings)
+    keep_out_of_git(course, path)
+    with writing(course, *course.assignments()) as book:
+        students, enrolment = book.students, None
+        # A slip in a file of groups must not add a student to a class that is already known.
+        if not groups_for or not students.has_roster:
+            enrolment = enrol(students, sheet)
+        moves = settle(book)
+        groups = _read_groups(students, sheet) if groups_for else ()
+        groupings = tuple(_set_groups(book, name, groups, path) for name in groups_for)
+        doubts = tuple(unsettled(ledger, students) for ledger in book.all_stored())
+        return Loaded(enrolment, groupings, tuple(moves), doubts)
+
+
+def enrol(students: Students, sheet: Sheet) -> Enrolment:
+    """Nobody is removed, and a name alone never joins a row to a known student."""
+    directory = directory_of(students)
+    people, skipped = distinct(sheet), [*sheet.remarks, *sheet.skipped]
+    lasting = {row: _without_participant(person) for row, person in people.items()}
     if not any(person.ids for person in lasting.values()):
         raise UserError(
             f"{sheet.table.path} has participant numbers only. Use a worksheet that shows email "
@@ -48,68 +75,97 @@ def enrol(course: Course, db: Database, sheet: Sheet) -> tuple[dict[Row, str], l
         )
     matches = {row: directory.identify(person) for row, person in lasting.items()}
     claims = Counter(match.student for match in matches.values())
-    taken = {student.casefold() for student in directory.people}
+    others = {it.label.casefold(): it for it in students if it.label not in directory.people}
+    taken = {student.label.casefold() for student in students}
     found, namesakes = {}, []
     for row, person in people.items():
-        student, doubt = matches[row].student, matches[row].doubt
-        if student and claims[student] > 1:
-            doubt = f"it and another line both fit {student}"
+        label, doubt = matches[row].student, matches[row].doubt
+        if label and claims[label] > 1:
+            doubt = f"it and another line both fit {label}"
         if doubt or not lasting[row].ids:
-            lines.append(f"Line {row.line} was skipped: {doubt or 'it has no lasting id'}.")
+            skipped.append(f"Line {row.line} was skipped: {doubt or 'it has no lasting id'}.")
             continue
-        if student is None:
-            wanted = next(value for kind in _FOR_AN_ID for value in person.values(kind))
-            student = identities.free_id(wanted, taken)
-            db.execute("DELETE FROM autograder_unlisted WHERE student = ?", [student])
-            namesakes += [f"{student} and {other}" for other in directory.with_name(person)]
-        identities.save_student(db, student, person)
-        known = directory.people.get(student, Person())
-        for kind, value in person.ids:
-            if kind not in LASTING or not any(v.lstrip("0") == value for v in known.values(kind)):
-                db.execute("REPLACE INTO autograder_alias VALUES (?, ?, ?)", [student, kind, value])
-        found[row] = student
-    if namesakes:
-        lines.append(f"Same name but no id in common, so kept apart: {some(namesakes)}.")
-    if absent := sorted(directory.people.keys() - found.values()):
-        lines.append(f"Not in this file, and kept: {some(absent)}.")
-    new = len(set(found.values()) - directory.people.keys())
-    return found, [f"Students in {sheet.table.path.name}: {len(found)} ({new} new).", *lines]
+        if label:
+            student = students.labelled(label)
+            student = students.update(student, origin="roster", person=_merged(student, person))
+        else:
+            student = _add(students, person, others, taken)
+            namesakes += [(student.label, other) for other in sorted(directory.with_name(person))]
+        found[row] = student.key
+    labels = set(students.labels(found.values()))
+    new, absent = labels - directory.people.keys(), sorted(directory.people.keys() - labels)
+    return Enrolment(sheet.table.path, found, len(new), (*skipped,), (*namesakes,), (*absent,))
 
 
-def enrol_with_groups(course: Course, db: Database, assignment: str, sheet: Sheet) -> list[str]:
-    """A Moodle worksheet also says who is in each group, for this assignment only."""
-    students, lines = enrol(course, db, sheet)
-    groups = identities.group_rows(sheet)
-    for attempt in read_attempts(db)[assignment].values():
-        rows = groups.get(fold(identities.person_of(attempt).name), [])
-        members = [students[row] for row in rows if row in students]
-        if attempt.system == "Moodle" and members:
-            identities.state_owners(db, assignment, attempt.sender, members)
-    return lines
+def _without_participant(person: Person) -> Person:
+    """A participant number says nothing about who somebody was in another assignment."""
+    return Person(person.first, person.last, tuple(it for it in person.ids if it[0] != "moodle"))
 
 
-def match(course: Course, assignment: str, holder: str, students: list[str]) -> list[str]:
-    """Give the work that `holder` has to `students`, or with none, to nobody on the roster."""
-    with lock(course, "grade"), gradebook(course) as db:
-        holder = identities.find_student(course, db, holder)
-        holding = read_holdings(db, assignment).get(holder)
-        if holding is None:
-            raise UserError(f"No work of {holder}'s was collected for {assignment}.")
-        heirs = {identities.find_student(course, db, student) for student in students}
-        if strangers := sorted(heirs - identities.known_students(course, db).keys()):
+def _add(
+    students: Students, person: Person, others: dict[str, Student], taken: set[str]
+) -> Student:
+    """A made-up student who has the very id that is wanted becomes the real one."""
+    wanted = next(value for kind in FOR_A_LABEL for value in person.values(kind))
+    about = {"origin": "roster", "person": replace(person, group="")}
+    if made_up := others.pop(safe_id(wanted).casefold(), None):
+        label = made_up.label if students.called(safe_id(wanted)) else safe_id(wanted)
+        return students.update(made_up, label=label, sender="", scope="", retired=False, **about)
+    return students.create(free_label(wanted, taken), **about)
+
+
+def _merged(student: Student, person: Person) -> Person:
+    """What the row does not say stays as it is."""
+    known = student.person
+    new = [
+        (kind, value)
+        for kind, value in person.ids
+        if (kind, value) not in known.ids
+        # A spreadsheet drops leading zeros.
+        if kind not in LASTING or value not in (it.lstrip("0") for it in known.values(kind))
+    ]
+    named = person if person.name else known
+    section = person.section or known.section
+    return Person(named.first, named.last, (*new, *known.ids), section=section)
+
+
+def _read_groups(students: Students, sheet: Sheet) -> tuple[Group, ...]:
+    path, directory = sheet.table.path, directory_of(students)
+    if "group" not in sheet.columns:
+        raise UserError(f"{path} has no column of groups. Head one `group`.")
+    rows = {row: person for row, person in sheet.people.items() if person.group}
+    people = {str(person): _without_participant(person) for person in rows.values()}
+    matches = directory.match(people)
+    names: dict[str, str] = {}  # as each group was first spelled
+    members: dict[str, list[int]] = defaultdict(list)
+    group_of: dict[int, str] = {}
+    for row, person in rows.items():
+        match, group = matches[str(person)], fold(person.group) or person.group
+        if not match.student:
             raise UserError(
-                f"{strangers[0]} is not on the roster. Load it first: autograder roster FILE"
+                f"{path}, line {row.line}: {match.doubt or 'nobody on the roster fits'}. Correct "
+                "the line, or load the student first: autograder roster FILE"
             )
-        attempts = read_attempts(db)[assignment]
-        sender = attempts[holding.counted].sender
-        with change(db, ""):
-            if identities.person_of(attempts[holding.counted]).values("label"):
-                # The next file called final.ipynb may well be someone else's.
-                theirs = [one for one in attempts.values() if one.sender == sender]
-                sender = f"attempt:{holding.counted}"
-                for attempt in theirs:
-                    save_attempt(db, assignment, replace(attempt, sender=sender))
-            identities.state_owners(db, assignment, sender, heirs)
-        owners, lines = place(course, db)
-    now = " and ".join(owners[assignment][sender].students)
-    return [*lines, f"The work now belongs to {now}. Next: autograder grade {assignment}"]
+        key = students.labelled(match.student).key
+        if group_of.setdefault(key, group) != group:
+            raise UserError(f"{path}, line {row.line}: {match.student} is in two groups. Keep one.")
+        names.setdefault(group, person.group)
+        members[group].append(key)
+    return tuple(Group(tuple(sorted(set(keys))), names[it]) for it, keys in members.items())
+
+
+def _set_groups(book: Gradebook, name: str, groups: tuple[Group, ...], path: Path) -> Grouping:
+    """The file replaces the groups of an earlier file."""
+    ledger, grouped = book.ledger(name), {key for group in groups for key in group.members}
+    matched = [it for it in ledger.groups if not it.name and not grouped & {*it.members}]
+    held = ledger.attempts_by_student()
+    merged = [
+        group.name
+        for group in groups
+        if len({held[key][-1].content for key in group.members if key in held}) > 1
+    ]
+    if ledger.groups != (*groups, *matched):
+        ledger.add(Groups((*groups, *matched), why=f"from {path.name}"))
+    in_groups = ledger.group_of()
+    alone = [it.key for it in book.students if it.is_listed and it.key not in in_groups]
+    return Grouping(name, len(groups), book.students.labels(alone), tuple(merged))

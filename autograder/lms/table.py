@@ -46,10 +46,6 @@ class Table:
                 "Download the gradebook as CSV, and use that."
             )
 
-    def with_column(self, column: int, values: Mapping[Row, str]) -> bytes:
-        """Return the file with new `values` in one column."""
-        return self.with_columns({column: values})
-
     def with_columns(self, values: Mapping[int, Mapping[Row, str]]) -> bytes:
         """Return the file with new `values`, which are given by column and then by row."""
         self.require_text()

@@ -7,6 +7,7 @@ stops that, so `protect` replaces the three places through which their text reac
 import contextlib
 import html
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +16,8 @@ from jinja2 import Environment, FileSystemLoader
 from jupyter_server.base.handlers import JupyterHandler
 from jupyter_server.serverapp import ServerApp
 from markupsafe import Markup
+from nbgrader.api import Grade
+from nbgrader.apps import ExportApp
 from nbgrader.server_extensions.formgrader import handlers, load_jupyter_server_extension
 from nbgrader.server_extensions.formgrader.base import BaseHandler
 from tornado.web import Application
@@ -22,13 +25,14 @@ from traitlets.config import Config
 
 from autograder.course.folder import Course, open_course
 from autograder.course.nbgrader.routing import route
-from autograder.gradebook.database import gradebook
-from autograder.gradebook.marks import read_results
-from autograder.gradebook.sources import registered_source
+from autograder.errors import UserError
+from autograder.gradebook.book import catch_up, reading
+from autograder.gradebook.standings import bonus_questions
 
 # For the page and the files that hold a student's work: nothing comes from another host.
 _PAGE_POLICY = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 _FILE_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_GRADE_TO_DICT, _EXPORT = Grade.to_dict, ExportApp.start
 
 
 def protect(home: Path) -> None:
@@ -36,6 +40,28 @@ def protect(home: Path) -> None:
     BaseHandler.render = _render
     handlers.SubmissionHandler.content_security_policy = _PAGE_POLICY
     handlers.SubmissionFilesHandler.content_security_policy = _FILE_POLICY
+    Grade.to_dict = lambda grade: _with_bonus_points(home, grade)
+    ExportApp.start = lambda app: _export_afresh(home, app)
+
+
+def _with_bonus_points(home: Path, grade: Grade) -> dict[str, Any]:
+    """A bonus question is worth 0 in nbgrader's tables, and formgrader's boxes take no more."""
+    about: dict[str, Any] = _GRADE_TO_DICT(grade)
+    if not about["max_score"]:
+        with reading(open_course(home)) as book:
+            for question in bonus_questions(book.stored(about["assignment"])):
+                if (question.notebook, question.name) == (about["notebook"], about["name"]):
+                    about["max_score"] = question.points
+    return about
+
+
+def _export_afresh(home: Path, app: Any) -> None:
+    """Late penalties and groups' marks in nbgrader's tables are a copy, which may be behind."""
+    try:
+        catch_up(open_course(home))
+    except (UserError, OSError) as error:
+        app.log.warning("The marks may be out of date: %s", error)
+    _EXPORT(app)
 
 
 def _render(handler: Any, name: str, **values: Any) -> str:
@@ -44,7 +70,7 @@ def _render(handler: Any, name: str, **values: Any) -> str:
 
 
 def _inert(value: Any) -> Any:
-    """Names and ids, fit for formgrader's templates, which escape nothing.
+    """Return names and ids fit for formgrader's templates, which escape nothing.
 
     They also go into scripts' strings, where escaping an O'Neill or a Q&A would break the page.
     """
@@ -69,9 +95,9 @@ class _Exporter:
         self.handler.gradebook.db.expire_all()  # `grade` or a marking sheet may have changed it
         assignment, student = resources["assignment_id"], resources["student"]
         course = open_course(self.home)
-        with gradebook(course) as db:
-            source = registered_source(db, assignment)
-            result = read_results(db, assignment, student).get(student)
+        with reading(course) as book:
+            result = book.shown_result(assignment, student)
+            source = book.stored_source(assignment)
         notebooks = {notebook.name: notebook for notebook in source.notebooks} if source else {}
         macros: Any = self._stock.get_template("formgrade/formgrade_macros.html.j2").module
         names = _inert(resources)
@@ -80,7 +106,7 @@ class _Exporter:
         navigation = macros.nav(names).replace("data-link=", "data-path=")
         page = marking_page(
             Path(filename),
-            course.path("release", assignment),
+            course.path("source", assignment),
             notebooks.get(resources["notebook_id"]),
             result,
             Markup(f'{macros.header(names)}<link rel="stylesheet" href="{style}">'),
@@ -104,7 +130,9 @@ class _Server(ServerApp):
         pass
 
 
-def serve(course: Course, assignment: str | None, port: int, browser: bool) -> None:
+def serve(
+    course: Course, assignment: str | None, port: int, browser: bool, ready: Callable[[str], None]
+) -> None:
     route(course.home)
     protect(course.home)
     token, start = secrets.token_hex(24), f"/formgrader/gradebook/{quote(assignment or '')}"
@@ -130,6 +158,5 @@ def serve(course: Course, assignment: str | None, port: int, browser: bool) -> N
         load_jupyter_server_extension(server)
         application: Application = server.web_app
         application.add_handlers(".*$", [(r"/(?:tree|notebooks|edit)/.*", _NoEditor)])
-        address = f"http://127.0.0.1:{server.port}{start}?token={token}"
-        print(f"Mark at {address}\nPress Ctrl-C to stop.", flush=True)
+        ready(f"http://127.0.0.1:{server.port}{start}?token={token}")
         server.start()

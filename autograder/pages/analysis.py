@@ -4,7 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
-from autograder.pages.work import Question, Work
+from autograder.pages.work import ShownQuestion, Work
 from autograder.records import AutoMark, Cell, Record
 
 MIN_CLASS = 5  # with fewer students, a share or a correlation says nothing
@@ -13,14 +13,14 @@ LOW_SCORE = 0.4
 BINS = 10
 
 
-class Group(Record, frozen=True):
+class SameMistake(Record, frozen=True):
     """Students whose answers to one question are wrong in the same way."""
 
-    example: Question  # the shortest of the answers
+    example: ShownQuestion  # the shortest of the answers
     students: tuple[Work, ...]
 
 
-class Test(Record, frozen=True):
+class TestTally(Record, frozen=True):
     label: str
     hidden: bool
     failed: int
@@ -41,9 +41,9 @@ class Item(Record, frozen=True):
     full: int
     mean: float | None  # share of the points
     discrimination: float | None
-    tests: tuple[Test, ...]
-    mistakes: tuple[Group, ...]
-    unexplained: tuple[Group, ...]
+    tests: tuple[TestTally, ...]
+    mistakes: tuple[SameMistake, ...]
+    unexplained: tuple[SameMistake, ...]
 
 
 class Concern(Record, frozen=True):
@@ -58,7 +58,7 @@ def items(works: Sequence[Work]) -> list[Item]:
     return [_item(graded, column, totals) for column in columns]
 
 
-def _item(works: Sequence[Work], column: Sequence[Question], totals: Sequence[float]) -> Item:
+def _item(works: Sequence[Work], column: Sequence[ShownQuestion], totals: Sequence[float]) -> Item:
     cell = column[0].cell
     pairs = [
         # The question is left out of the total, or it would agree with itself.
@@ -85,25 +85,25 @@ def _item(works: Sequence[Work], column: Sequence[Question], totals: Sequence[fl
     )
 
 
-def _tests(questions: Sequence[Question]) -> tuple[Test, ...]:
+def _tests(questions: Sequence[ShownQuestion]) -> tuple[TestTally, ...]:
     tried: Counter[tuple[str, bool]] = Counter()
     failed: Counter[tuple[str, bool]] = Counter()
     for question in questions:
         tried.update({(outcome.label, outcome.hidden) for outcome in question.outcomes})
         failed.update({(o.label, o.hidden) for o in question.outcomes if not o.passed})
     order = dict.fromkeys((o.label, o.hidden) for q in questions for o in q.outcomes)
-    return tuple(Test(*key, failed[key], tried[key]) for key in order)
+    return tuple(TestTally(*key, failed[key], tried[key]) for key in order)
 
 
 def _groups(
-    answers: Sequence[tuple[Work, Question]], likeness: Callable[[AutoMark], str]
-) -> tuple[Group, ...]:
+    answers: Sequence[tuple[Work, ShownQuestion]], likeness: Callable[[AutoMark], str]
+) -> tuple[SameMistake, ...]:
     alike = defaultdict(list)
     for work, question in answers:
         if question.mark and (key := likeness(question.mark)):
             alike[key].append((work, question))
     return tuple(
-        Group(
+        SameMistake(
             min((question for _, question in members), key=lambda question: len(question.answer)),
             tuple(work for work, _ in members),
         )
@@ -112,14 +112,16 @@ def _groups(
 
 
 def concerns(work: Work) -> Iterator[Concern]:
-    """Why staff should look at this work."""
+    """Yield the reasons why staff should look at this work."""
     if work.status == "missing":
         yield Concern(2, "Nothing was handed in.")
+    elif work.status == "excused":
+        return
     elif work.score is None:
         cause = work.reason.strip().rpartition("\n")[2]  # of a traceback, the last line
         yield Concern(0, f"{work.status.capitalize()}. {cause}".strip())
     elif any(question.changed for question in work.questions):
-        yield Concern(0, "An answer changed after it was marked. Confirm or change the mark.")
+        yield Concern(0, "Work changed after it was marked. Confirm or change the mark.")
     yield from (Concern(1, note.text) for note in work.notes if note.attention)
     if work.untimed:
         yield Concern(0, "Late by the LMS, which gave no time, so there is no penalty yet.")
@@ -128,7 +130,7 @@ def concerns(work: Work) -> Iterator[Concern]:
     if work.score is not None:
         marked = [question for question in work.questions if question.score is not None]
         earned = sum(question.score or 0 for question in marked)
-        if earned < LOW_SCORE * sum(question.cell.points for question in marked):
+        if earned < LOW_SCORE * sum(it.cell.points for it in marked if not it.bonus):
             yield Concern(2, f"Under {LOW_SCORE:.0%} of the points marked so far.")
 
 
@@ -145,7 +147,7 @@ def attention(works: Sequence[Work]) -> list[tuple[Concern, list[Work]]]:
 
 
 def histogram(scores: Sequence[float], max_score: float) -> list[int]:
-    """How many scores lie in each tenth of the maximum. The last includes it, and extra credit."""
+    """Count the scores in each tenth of the maximum. The last includes it, and extra credit."""
     tenths = Counter(
         max(0, min(BINS - 1, int(round(BINS * score / (max_score or 1), 6)))) for score in scores
     )

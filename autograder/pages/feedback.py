@@ -8,17 +8,16 @@ from msgspec.structs import replace
 from autograder.checks.panel import Finding, findings
 from autograder.pages.notebook import sanitiser_for, shown_cells
 from autograder.pages.render import TEMPLATES
-from autograder.pages.work import Question, Work
+from autograder.pages.work import ShownQuestion, Work
 from autograder.records import Notebook, Record
 
-SIGNATURE = b'<meta name="generator" content="autograder feedback">'
 MAX_FIXES = 3
 
 
 class Fix(Record, frozen=True):
     """One cause of lost points."""
 
-    questions: tuple[Question, ...]
+    questions: tuple[ShownQuestion, ...]
     blank: bool = False
     hint: str = ""  # of a known mistake
     finding: Finding | None = None
@@ -28,12 +27,13 @@ class Fix(Record, frozen=True):
         return sum(question.lost for question in self.questions)
 
 
-def feedback_page(
-    course: str, assignment: str, source: Notebook, work: Work, graded: Path, release: Path
-) -> str:
-    """`graded` is the notebook that `grade` wrote; its text may show pictures from `release`."""
+def feedback_page(course: str, assignment: str, source: Notebook, work: Work, given: Path) -> str:
+    """The notebook's text may show pictures from the folder of `given` files."""
     work = _for_student(work)
-    safe = sanitiser_for([graded.parent, release], source)
+    safe = sanitiser_for([given, *work.folders[1:]], source)
+    cells = []
+    if work.folders and work.score is not None:
+        cells = shown_cells(work.folders[0] / f"{source.name}.ipynb", source, safe)
     questions = [question for question in work.questions if question.notebook == source.name]
     comments = {
         grade_id: safe.markdown(text)
@@ -50,7 +50,7 @@ def feedback_page(
         questions={question.cell.grade_id: question for question in questions},
         fixes=fixes[:MAX_FIXES],
         more=len(fixes[MAX_FIXES:]),
-        cells=shown_cells(graded, source, safe) if work.score is not None else [],
+        cells=cells,
         comments=comments,
     )
 
@@ -67,16 +67,18 @@ def _for_student(work: Work) -> Work:
     return replace(work, questions=tuple(questions), reason=reason)
 
 
-def _fixes(questions: Sequence[Question]) -> list[Fix]:
-    """The costliest first. An error that breaks several exercises is one thing to fix."""
+def _fixes(questions: Sequence[ShownQuestion]) -> list[Fix]:
+    """Return the costliest first. An error that breaks several exercises is one thing to fix."""
     fixes: dict[object, Fix] = {}
     for question in questions:
-        if not question.lost or question.outstanding:
+        if not question.lost or question.outstanding or question.bonus:
             continue
         failed = [found for found in findings(question.outcomes) if found.verdict == "failed"]
         finding = max(failed, key=lambda found: bool(found.outcome.hint), default=None)
         cause: object = question.key
-        if question.blank:
+        if question.reason:
+            cause, fix = question.reason, Fix(())
+        elif question.blank:
             cause, fix = "blank", Fix((), blank=True)
         elif question.mark and question.mark.hint:
             fix = Fix((), hint=question.mark.hint)

@@ -11,14 +11,14 @@ from autograder.records import Notebook, Result
 
 def marking_page(
     graded: Path,
-    release: Path,
+    given: Path,
     source: Notebook | None,
     result: Result | None,
     head: Markup,
     navigation: Markup,
 ) -> str:
     """`head` and `navigation` are formgrader's own; its scripts fill in and save the marks."""
-    safe = sanitiser_for([graded.parent, release], source)
+    safe = sanitiser_for([given, graded.parent], source)
     marks, notes = (result.marks, result.notes) if result else ((), ())
     return TEMPLATES.get_template("marking.html").render(
         head=head,

@@ -17,7 +17,7 @@ def number(value: float) -> str:
 
 
 def count(amount: float, noun: str) -> str:
-    return f"{number(amount)} {noun}{'s' * (number(amount) != '1')}"
+    return f"1 {noun}" if number(amount) == "1" else f"{number(amount)} {noun}s"
 
 
 def moment(time: datetime) -> str:
@@ -30,7 +30,7 @@ def ticks(text: str) -> Markup:
 
 @functools.cache
 def asset(name: str) -> Markup:
-    """A style sheet or script of ours, to build into a page."""
+    """Return a style sheet or script of ours, to build into a page."""
     return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
 
 

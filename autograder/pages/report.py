@@ -16,7 +16,7 @@ from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.markup import shorten
 from autograder.pages.render import TEMPLATES, asset, moment
-from autograder.pages.work import Question, Work, title
+from autograder.pages.work import ShownQuestion, Work, title
 
 MAX_ANSWER = 6000  # characters; the student's feedback page has the rest
 
@@ -47,8 +47,8 @@ def report_page(
     )
 
 
-def as_mistake(question: Question) -> str:
-    """A wrong answer, in the form in which an author declares one, if it has such a form."""
+def as_mistake(question: ShownQuestion) -> str:
+    """Return a wrong answer in the form in which an author declares one, if it has such a form."""
     answer = shorten(question.answer.strip(), MAX_ANSWER)
     if question.cell.role != "check":
         return answer
@@ -59,7 +59,7 @@ def as_mistake(question: Question) -> str:
 
 
 def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:
-    """The table and each student's detail, which the script builds only when they are shown."""
+    """Return the table and each student's detail, which the script builds when they are shown."""
     texts: dict[str, int] = {"": 0}  # most results recur across a class, and are stored once
     parts: Any = TEMPLATES.get_template("parts.html").module
 
@@ -70,7 +70,7 @@ def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:
     def tests(outcomes: tuple[Outcome, ...], hint: str) -> int:
         return stored(str(parts.tests(outcomes, hint)) if outcomes else "")
 
-    def detail(work: Work, question: Question) -> list[object]:
+    def detail(work: Work, question: ShownQuestion) -> list[object]:
         hint = question.mark.hint if question.mark else ""
         return [
             question.score,

@@ -1,12 +1,13 @@
 """One student's work on an assignment, as every page sees it."""
 
 from datetime import datetime
+from pathlib import Path
 
 from autograder.outcome import Outcome
 from autograder.records import AutoMark, Cell, Note, Record
 
 
-class Question(Record, frozen=True):
+class ShownQuestion(Record, frozen=True):
     """A graded cell, and where this student stands on it."""
 
     notebook: str
@@ -17,6 +18,9 @@ class Question(Record, frozen=True):
     manual: float | None = None
     extra: float | None = None
     outstanding: bool = False
+    bonus: bool = False
+    ruling: str = ""  # "full" or "drop", if staff decided the question for everyone
+    reason: str = ""  # why staff adjusted the mark, or made the ruling
 
     @property
     def key(self) -> tuple[str, str]:
@@ -37,8 +41,8 @@ class Question(Record, frozen=True):
 
     @property
     def changed(self) -> bool:
-        """Whether the answer changed after a person marked it."""
-        return self.outstanding and self.manual is not None
+        """Whether what a person marked has changed since."""
+        return self.outstanding and (self.manual is not None or bool(self.extra))
 
     @property
     def blank(self) -> bool:
@@ -53,7 +57,7 @@ class Work(Record, frozen=True):
     student: str
     name: str
     status: str
-    questions: tuple[Question, ...]
+    questions: tuple[ShownQuestion, ...]
     max_score: float
     score: float | None = None  # after the penalty; None if the work was not graded
     penalty: float = 0
@@ -64,17 +68,20 @@ class Work(Record, frozen=True):
     reason: str = ""  # why it was not graded; staff only if the status is "grader error"
     untimed: bool = False  # the LMS calls it late, and gives no time
     flagged: bool = False  # in formgrader
+    terms: tuple[str, ...] = ()  # sentences on extensions, groups and the like, for the student
+    folders: tuple[Path, ...] = ()  # where the graded notebooks are, and then the student's files
+    fingerprint: str = ""  # changes whenever the student's feedback would
 
     @property
-    def awaited(self) -> list[Question]:
+    def awaited(self) -> list[ShownQuestion]:
         return [question for question in self.questions if question.outstanding]
 
 
 def title(cell: Cell) -> str:
-    """What students know a question as: a check goes by the name that it checks."""
+    """Return what students know a question as. A check goes by the name that it checks."""
     return cell.grade_id.removeprefix("check_") if cell.role == "check" else cell.grade_id
 
 
 def model_answer(cell: Cell) -> str:
-    """The author's own answer to a question that a person marks. Staff only."""
+    """Return the author's own answer to a question that a person marks. Staff only."""
     return cell.worked.strip() if cell.role == "manual" and cell.source != cell.released else ""

@@ -1,107 +1,142 @@
 """A class's work on one assignment, gathered from the gradebook for pages and marking sheets."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.course.folder import Course
 from autograder.errors import UserError
-from autograder.gradebook.database import Database
-from autograder.gradebook.marks import Score, read_comments, read_results
-from autograder.gradebook.sources import registered_source
-from autograder.gradebook.standings import CHANGED, standings
-from autograder.pages.work import Question, Work
-from autograder.records import Result, Source
+from autograder.gradebook import attempts
+from autograder.gradebook.book import Gradebook
+from autograder.gradebook.marks import Score
+from autograder.gradebook.standings import EXCUSED, Standing, bonus_questions
+from autograder.pages.terms import terms
+from autograder.pages.work import ShownQuestion, Work
+from autograder.records import AutoMark, Source, digest
 
 
-def read_works(
-    course: Course, db: Database, assignment: str, only: Collection[str] | None = None
-) -> tuple[Source, list[Work]]:
-    """The assignment as it was last released or graded, and each student's work on it."""
-    advice = f"Run `autograder grade {assignment}` first; it keeps every manual mark."
-    source = registered_source(db, assignment)
-    if source is None:
-        raise UserError(f"autograder has not graded {assignment} yet. {advice}")
-    results = read_results(db, assignment)
-    comments: dict[str, dict[tuple[str, str], str]] = {}
-    for (who, notebook, grade_id), text in read_comments(db, assignment).items():
-        comments.setdefault(who, {})[notebook, grade_id] = text
+class Works:
+    def __init__(self, book: Gradebook, assignment: str) -> None:
+        self.book, self.ledger = book, book.ledger(assignment)
+        self.bonus = {question.key for question in bonus_questions(self.ledger)}
+        self.flagged = book.flagged(assignment)
+        self._advice = f"Run `autograder grade {assignment}` first; it keeps every manual mark."
 
-    flagged, questions = _flagged(db, assignment), list(_unanswered(source))
+    @property
+    def source(self) -> Source:
+        """The assignment as it was last released or graded."""
+        if self.ledger.source is None:
+            raise UserError(f"autograder has not graded {self.ledger.name} yet. {self._advice}")
+        return self.ledger.source
 
-    def local(time: datetime | None) -> datetime | None:
-        return time and time.astimezone(course.settings.zone)
+    def of(self, standings: Sequence[Standing]) -> Iterator[Work]:
+        """Yield each student's work. A whole class's results need not be in memory at once."""
+        blank = list(_unanswered(self.source))
+        for one in standings:
+            if self.is_nbgraders(one):
+                name = self.ledger.name
+                raise UserError(f"Only nbgrader has graded {one.label}'s {name}. {self._advice}")
+        return (self._work(one, blank) for one in standings)
 
-    works = []
-    for standing in standings(course, db, assignment):
-        who = standing.student
-        if only is not None and who not in only:
-            continue
-        result = results.get(who)
-        by_nbgrader = result is None and any(s.automatic is not None for s in standing.scores)
-        if by_nbgrader and course.path("submitted", assignment, who).is_dir():
-            raise UserError(f"Only nbgrader has graded {who}'s work on {assignment}. {advice}")
-        if standing.status == CHANGED:  # what the grader said is about something else
-            result = None
-        works.append(
-            Work(
-                who,
-                standing.name,
-                standing.status,
-                tuple(_answered(questions, standing.scores, result)),
-                standing.max_score,
-                standing.score,
-                standing.penalty,
-                local(standing.submitted),
-                local(standing.due),
-                comments.get(who, {}),
-                result.notes if result else (),
-                result.reason if result else "",
-                untimed=bool(standing.marked_late) and standing.submitted is None,
-                flagged=who in flagged,
-            )
+    def is_nbgraders(self, one: Standing) -> bool:
+        """Return whether only stock nbgrader has graded work that we could grade."""
+        if not one.is_current or not one.graded or one.graded.lost:
+            return False
+        return self.ledger.summaries[one.graded.id].is_nbgraders
+
+    def _work(self, one: Standing, blank: Sequence[ShownQuestion]) -> Work:
+        # What the grader said of other work, or of an earlier version, is not shown.
+        result = self.ledger.result(one.graded) if one.graded and one.is_current else None
+        marks = {(mark.notebook, mark.grade_id): mark for mark in (result.marks if result else ())}
+        scores = {
+            (it.question.notebook, it.question.name): it for it in (*one.scores, *one.commented)
+        }
+        questions = [
+            self._answered(it, scores[it.key], marks.get(it.key)) if it.key in scores else it
+            for it in blank
+        ]
+        reason = result.reason if result else ""
+        if result and one.score is not None and (marks or result.status == "grader error"):
+            reason = ""  # staff have settled it, and only a fault in the file is still of interest
+        work = one.timing.work
+        return Work(
+            one.label,
+            one.student.person.name,
+            one.status,
+            tuple(questions),
+            one.max_score,
+            one.score,
+            one.penalty,
+            self._local(one.submitted),
+            self._local(one.timing.due),
+            {name: it.comment for name, it in scores.items() if it.comment},
+            result.notes if result else (),
+            reason,
+            untimed=bool(work and work.late and not work.time) and one.status != EXCUSED,
+            flagged=one.label in self.flagged,
+            terms=terms(self.book, self.ledger, one),
+            folders=self._folders(one) if marks else (),
+            fingerprint=self.fingerprint(one),
         )
-    return source, works
+
+    def _answered(self, question: ShownQuestion, it: Score, mark: AutoMark | None) -> ShownQuestion:
+        ruling = it.ruling.kind if it.ruling else ""
+        return replace(
+            question,
+            cell=replace(question.cell, points=0) if ruling == "drop" else question.cell,
+            mark=mark,
+            score=it.points,
+            manual=it.manual,
+            extra=it.extra,
+            outstanding=it.outstanding,
+            bonus=it.question.key in self.bonus,
+            ruling=ruling,
+            reason=_reason(it),
+        )
+
+    def _folders(self, one: Standing) -> tuple[Path, ...]:
+        assert one.graded
+        course, name = self.ledger.course, self.ledger.name
+        graded = attempts.graded_in(course, name, self.ledger.summaries[one.graded.id].notebooks)
+        return graded, attempts.kept_in(course, name, one.graded.files)
+
+    def _local(self, time: datetime | None) -> datetime | None:
+        return time and time.astimezone(self.book.course.settings.zone)
+
+    def fingerprint(self, one: Standing) -> str:
+        """Return a digest of all that a student's feedback is made from."""
+        summary = one.graded and self.ledger.summaries[one.graded.id]
+        scores = [
+            (
+                it.value,
+                it.manual,
+                it.extra,
+                it.outstanding,
+                it.comment,
+                _reason(it),
+                it.ruling is None,
+            )
+            for it in (*one.scores, *one.commented)
+        ]
+        return digest(
+            [one.label, one.student.person.name, one.status, one.score, one.max_score],
+            [one.submitted, one.timing.due, terms(self.book, self.ledger, one), sorted(self.bonus)],
+            summary and [summary.source, summary.notebooks, summary.status],
+            scores,
+        )[:16]
 
 
-def _flagged(db: Database, assignment: str) -> set[str]:
-    rows = db.execute(
-        """SELECT s.student_id FROM assignment a
-        JOIN submitted_assignment s ON s.assignment_id = a.id
-        JOIN submitted_notebook sn ON sn.assignment_id = s.id WHERE a.name = ? AND sn.flagged""",
-        [assignment],
-    )
-    return {student for (student,) in rows}
+def _reason(it: Score) -> str:
+    if it.manual is not None and it.mark:
+        return it.mark.why if it.mark.adjusted else ""
+    return it.ruling.why if it.ruling else ""
 
 
-def _unanswered(source: Source) -> Iterator[Question]:
+def _unanswered(source: Source) -> Iterator[ShownQuestion]:
     for notebook in source.notebooks:
-        stub, tested = "", False
-        for cell in notebook.cells:
-            if cell.role == "answer":
-                stub, tested = cell.released if tested else f"{stub}\n{cell.released}", False
-            elif cell.graded:
-                yield Question(notebook.name, cell, stub)
-                tested |= cell.automatic
-
-
-def _answered(
-    questions: Sequence[Question], scores: Sequence[Score], result: Result | None
-) -> Iterator[Question]:
-    marks = {(mark.notebook, mark.grade_id): mark for mark in (result.marks if result else ())}
-    rows = {(score.notebook, score.grade_id): score for score in scores}
-    for question in questions:
-        row = rows.get(question.key)
-        yield (
-            question
-            if row is None
-            else replace(
-                question,
-                mark=marks.get(question.key),
-                score=None if row.manual is None and row.automatic is None else row.value,
-                manual=row.manual,
-                extra=row.extra,
-                outstanding=row.outstanding,
-            )
-        )
+        cells = {cell.grade_id: cell for cell in notebook.cells}
+        for exercise in notebook.exercises:
+            cell = cells[exercise.question]
+            stubs = [cells[name].released for name in exercise.answers] if cell.automatic else []
+            yield ShownQuestion(notebook.name, cell, "\n".join(stubs))

@@ -11,13 +11,13 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
+from autograder.course.deadlines import share_lost
 from autograder.course.exchange import TERMS, Terms, exchange_root
 from autograder.course.files import write_file
 from autograder.course.folder import NBGRADER_FILE, Course, is_course
 from autograder.course.nbgrader.exchange import run, student_config
 from autograder.course.settings import Settings
 from autograder.errors import UserError
-from autograder.gradebook.deadlines import share_lost
 from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
 

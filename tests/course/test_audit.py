@@ -8,7 +8,7 @@ from autograder.checks.declarations import read_check
 from autograder.cli.show.audit import report
 from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import open_course
-from autograder.gradebook.sources import read_source
+from autograder.course.source import read_source
 
 COURSE = open_course(ROOT)
 CORE = "project sample_covariance pca clustering_cost kmeans pca_svd same_components inpaint"

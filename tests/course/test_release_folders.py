@@ -15,7 +15,7 @@ from harness import ROOT
 from autograder.authoring.release import folders
 from autograder.course.files import read_folder
 from autograder.course.folder import open_course
-from autograder.gradebook.sources import for_judge, read_source
+from autograder.course.source import for_judge, read_source
 
 COURSE = open_course(ROOT)
 NAMES = COURSE.assignments()

@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 from harness import autograder, exported
 
-from autograder.gradebook.database import MIGRATIONS
+from autograder.gradebook.database import FORMAT
 
 
-@pytest.mark.parametrize("number", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("number", range(1, FORMAT))
 def test_a_stored_course_opens_whole(tmp_path, number):
     shutil.unpack_archive(Path(__file__).with_name(f"{number}.zip"), tmp_path)
 

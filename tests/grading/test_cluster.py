@@ -15,6 +15,7 @@ from harness import (
     Lab,
     autograder,
     exported,
+    finished,
     make_course,
     needs_confinement,
     wait_for,
@@ -75,7 +76,7 @@ def test_scores_equal_local_ones_when_workers_die_join_or_are_unfit(tmp_path, da
     command = [COMMAND, "grade", "lab", f"--scheduler={address}"]
     with subprocess.Popen(command, cwd=remote, stdout=subprocess.PIPE, text=True) as run:
         try:
-            wait_for(lambda: len(list(remote.glob("autograded/*"))) >= 3)
+            wait_for(lambda: finished(remote) >= 3)
             for process in first:
                 process.kill()
             worker()

@@ -5,7 +5,6 @@ import os
 import resource
 import shutil
 import signal
-import sqlite3
 import subprocess
 import sys
 
@@ -20,6 +19,7 @@ from harness import (
     Lab,
     autograder,
     exported,
+    finished,
     make_course,
     processes_in,
     wait_for,
@@ -49,11 +49,6 @@ def start(course):
     command = [COMMAND, "grade", "lab", "--jobs=1", *TRUSTED]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.Popen(command, cwd=course, env=environment, **pipes)
-
-
-def finished(course):
-    with contextlib.closing(sqlite3.connect(course / "gradebook.db", timeout=60)) as db:
-        return db.execute("SELECT count(*) FROM autograder_result").fetchone()[0]
 
 
 def assert_all_right(course):

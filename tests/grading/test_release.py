@@ -12,8 +12,6 @@ from autograder.authoring.release import release
 from autograder.cli.show.audit import report
 from autograder.course.folder import open_course
 from autograder.errors import UserError
-from autograder.gradebook.database import change, gradebook
-from autograder.gradebook.marks import read_scores
 
 
 def edited(position, old, new):
@@ -111,11 +109,12 @@ def test_audit_finds_a_verdict_that_depends_on_the_seed(tmp_path):
 
 
 def mark(course, student, score):
-    with gradebook(open_course(course)) as db, change(db, "marked"):
-        [row] = [it.row for it in read_scores(db, "lab")[student] if it.grade_id == "why"]
-        db.execute(
-            "UPDATE grade SET manual_score = ?, needs_manual_grade = 0 WHERE id = ?", [score, row]
-        )
+    from nbgrader.api import Gradebook
+
+    with Gradebook(f"sqlite:///{course}/gradebook.db", "course") as book:
+        grade = book.find_grade("why", "lab", "lab", student)
+        grade.manual_score, grade.needs_manual_grade = score, False
+        book.db.commit()
 
 
 def total(course):

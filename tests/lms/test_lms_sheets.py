@@ -104,7 +104,7 @@ def test_a_portuguese_worksheet(sheet):
     column = find_column(found, "lab", None)
     assert (column.maximum(ana), column.excused) == (20, "")
     assert (column.closed(ana), column.closed(rui)) == ("", "the LMS has locked the mark")
-    filled = found.table.with_column(column.index, {ana: column.written(7.5)})
+    filled = found.table.with_columns({column.index: {ana: column.written(7.5)}})
     assert filled.decode() == PORTUGUESE.format('"7,50"')
 
 

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import re
+import shutil
+import sqlite3
 import subprocess
 import sys
 import time
@@ -13,9 +15,9 @@ from hostile import MARKUP, PNG, SVG
 from autograder.authoring.init import init
 from autograder.authoring.release import release
 from autograder.course.folder import open_course
-from autograder.gradebook.database import gradebook
-from autograder.gradebook.standings import standings
+from autograder.gradebook.book import catch_up, reading
 from autograder.grading.batch import Options, grade
+from autograder.grading.feedback import write_feedback
 from autograder.sandbox.outside.host import obstacle
 
 NAME, WRITTEN = "01-mean", "what_changes"
@@ -65,6 +67,7 @@ def make_class(folder):
         "UPDATE student SET first_name = 'Eve', last_name = ? WHERE id = 'eve'",
         HOSTILE_NAME,
     )
+    catch_up(course)
     return folder
 
 
@@ -86,14 +89,28 @@ def regrade(folder):
 
 
 def sql(folder, statement, *values):
-    with gradebook(open_course(folder)) as db:
-        return [tuple(row) for row in db.execute(statement, values)]
+    with contextlib.closing(sqlite3.connect(folder / "gradebook.db")) as db, db:
+        return db.execute(statement, values).fetchall()
 
 
 def totals(folder):
-    course = open_course(folder)
-    with gradebook(course) as db:
-        return {it.student: (it.status, it.score) for it in standings(course, db, NAME)}
+    with reading(open_course(folder)) as book:
+        return {it.label: (it.status, it.score) for it in book.standings(NAME)}
+
+
+def feedback(folder, student=None, assignment=NAME):
+    """Write the pages, and return their paths."""
+    written = write_feedback(open_course(folder), assignment, student)
+    return [path for it in written for path in it.paths]
+
+
+def as_stock_nbgrader_left_it(folder):
+    """Take all that is ours out of the gradebook."""
+    ours = "SELECT type, name FROM sqlite_master WHERE name LIKE 'autograder%' ORDER BY type DESC"
+    for kind, name in sql(folder, ours):
+        sql(folder, f"DROP {kind} IF EXISTS {name}")
+    sql(folder, "PRAGMA user_version = 0")
+    shutil.rmtree(folder / "attempts")
 
 
 def words(html):

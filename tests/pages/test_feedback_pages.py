@@ -3,19 +3,29 @@ import subprocess
 import sys
 
 import pytest
-from starter_class import NAME, RIGHT, SCHEME, hand_in, regrade, sql, words
+from starter_class import (
+    NAME,
+    RIGHT,
+    SCHEME,
+    as_stock_nbgrader_left_it,
+    feedback,
+    hand_in,
+    regrade,
+    sql,
+    words,
+)
 
+from autograder.authoring.release import release
 from autograder.course.folder import open_course
 from autograder.errors import UserError
-from autograder.grading.feedback import write_feedback
 from autograder.outcome import Outcome
 from autograder.pages.feedback import feedback_page
-from autograder.pages.work import Question, Work
+from autograder.pages.work import ShownQuestion, Work
 from autograder.records import AutoMark, Cell, Notebook
 
 
 def pages(folder, student=None):
-    paths = write_feedback(open_course(folder), NAME, student)
+    paths = feedback(folder, student)
     return {path.parent.parent.name: path.read_text() for path in paths}
 
 
@@ -43,7 +53,7 @@ def page_of(tmp_path, outcomes, **about):
         Cell("code", "check", "", "", grade_id=f"q{n}", points=1) for n in range(len(outcomes))
     ]
     questions = tuple(
-        Question("n", cell, mark=AutoMark("n", cell.grade_id, 0, 1, (outcome,)), score=0)
+        ShownQuestion("n", cell, mark=AutoMark("n", cell.grade_id, 0, 1, (outcome,)), score=0)
         for cell, outcome in zip(cells, outcomes, strict=True)
     )
     work = Work(
@@ -53,9 +63,7 @@ def page_of(tmp_path, outcomes, **about):
         max_score=9,
         questions=questions,
     )
-    return words(
-        feedback_page("", "a", Notebook("n", tuple(cells)), work, tmp_path / "n", tmp_path)
-    )
+    return words(feedback_page("", "a", Notebook("n", tuple(cells)), work, tmp_path))
 
 
 def test_a_hidden_test_shows_its_hint_but_not_its_values(tmp_path):
@@ -95,12 +103,16 @@ def test_a_page_for_a_dropped_notebook_goes_and_a_markers_file_stays(folder):
 
 def test_marks_are_shown_even_without_the_graded_notebook(folder):
     shutil.rmtree(folder / "autograded")
+    shutil.rmtree(folder / "attempts" / NAME / "graded")
     assert "Likely cause: You subtracted" in words(pages(folder, "ben")["ben"])
 
 
-@pytest.mark.parametrize("table", ["autograder_master", "autograder_result"])
-def test_work_that_only_nbgrader_graded_is_refused(folder, table):
-    sql(folder, f"DELETE FROM {table}")
+@pytest.mark.parametrize("released", [False, True])
+def test_work_that_only_nbgrader_graded_is_refused(folder, released):
+    as_stock_nbgrader_left_it(folder)
+    if released:  # by us, and then graded by nbgrader again
+        release(open_course(folder), NAME)
+        sql(folder, "UPDATE grade SET auto_score = 1")
     with pytest.raises(UserError, match=f"autograder grade {NAME}"):
         pages(folder)
     assert not (folder / "feedback").exists()

@@ -4,10 +4,21 @@ import json
 
 import pytest
 from playwright.sync_api import expect
-from starter_class import CENTRE, HOSTILE_NAME, MEANS, NAME, SCHEME, WRITTEN, hand_in, sql, totals
+from starter_class import (
+    CENTRE,
+    HOSTILE_NAME,
+    MEANS,
+    NAME,
+    SCHEME,
+    WRITTEN,
+    as_stock_nbgrader_left_it,
+    feedback,
+    hand_in,
+    sql,
+    totals,
+)
 
 from autograder.course.folder import open_course
-from autograder.grading.feedback import write_feedback
 from autograder.grading.report import write_report
 from autograder.sandbox.outside.host import obstacle
 
@@ -28,7 +39,7 @@ def submissions(folder):
 
 
 def test_feedback_opens_offline_fits_a_phone_and_runs_nothing(folder, page):
-    (path,) = write_feedback(open_course(folder), NAME, "eve")
+    (path,) = feedback(folder, "eve")
     page.context.set_offline(True)
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(path.as_uri())
@@ -43,7 +54,7 @@ def test_feedback_opens_offline_fits_a_phone_and_runs_nothing(folder, page):
 
 
 def test_the_report_sorts_searches_and_leads_to_each_student(folder, page):
-    write_feedback(open_course(folder), NAME)
+    feedback(folder)
     page.context.set_offline(True)
     page.goto(write_report(open_course(folder), NAME).as_uri())
 
@@ -99,7 +110,7 @@ def test_a_marker_enters_a_mark_in_formgrader(folder, page, serve):
             page.keyboard.press("Tab")
     assert totals(folder)["ben"] == ("graded", 5.5)
     assert_quiet(page)
-    page.goto(write_feedback(open_course(folder), NAME, "ben")[0].as_uri())
+    page.goto(feedback(folder, "ben")[0].as_uri())
     expect(page.locator(f"#q-{WRITTEN}")).to_contain_text("1.5 / 2")
     expect(page.locator(f"#q-{WRITTEN} em")).to_have_text("distances")
 
@@ -114,8 +125,7 @@ def test_formgrader_opened_the_stock_way_is_as_safe(folder, page, serve):
 def test_in_a_stock_course_the_autograde_button_uses_our_grader(folder, page, serve):
     (folder / "course_config.py").unlink()
     (folder / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'my-course'\n")
-    sql(folder, "DELETE FROM autograder_result")
-    sql(folder, "DELETE FROM autograder_master")
+    as_stock_nbgrader_left_it(folder)
     hand_in(folder, "fay", {"centre": CENTRE})
     server, token = serve(folder, *MARK)
     page.goto(f"{server}{submissions(folder)['eve']}{token}")  # as if nbgrader had graded it
@@ -123,7 +133,7 @@ def test_in_a_stock_course_the_autograde_button_uses_our_grader(folder, page, se
     page.goto(f"{server}/formgrader/manage_submissions/{NAME}")
     page.locator("#main-table tr", has_text="fay").locator(".autograde a").click()
     expect(page.locator(".modal-title")).to_have_text("Success")
-    assert sql(folder, "SELECT student FROM autograder_result") == [("fay",)]
+    assert sql(folder, "SELECT count(record) FROM autograder_grading") == [(1,)]
     assert totals(folder)["fay"] == ("graded", 4)
     assert_quiet(page)
 

@@ -1,14 +1,26 @@
 import csv
 
 import pytest
-from starter_class import CLASS, MOVES, NAME, RIGHT, SCHEME, WRITTEN, hand_in, regrade, sql, totals
+from starter_class import (
+    CLASS,
+    MOVES,
+    NAME,
+    RIGHT,
+    SCHEME,
+    WRITTEN,
+    feedback,
+    hand_in,
+    regrade,
+    sql,
+    totals,
+)
 from typer.testing import CliRunner
 
 from autograder.cli import app
 from autograder.course.folder import open_course
 from autograder.errors import UserError
-from autograder.grading.feedback import write_feedback
-from autograder.marking.sheet import export_sheet, import_sheet
+from autograder.marking.sheet_export import export_sheet
+from autograder.marking.sheet_import import import_sheet
 
 BENS = """notebook_id = (SELECT sn.id FROM submitted_notebook sn
     JOIN submitted_assignment s ON s.id = sn.assignment_id WHERE student_id = 'ben')
@@ -62,10 +74,10 @@ def test_a_mark_and_comment_reach_everyone_who_gave_the_answer(folder, saved):
     assert (now["ada"], now["ben"]) == (("graded", 8.55), ("graded", 5.5))
     assert now["cho"][0] == "awaiting manual marks"
     assert comments(folder) == ['Très bien, "nearly".\nWhy?'] * 2
-    (page,) = write_feedback(open_course(folder), NAME, "ben")
+    (page,) = feedback(folder, "ben")
     assert "Très bien" in page.read_text()
-    causes = sql(folder, "SELECT DISTINCT cause FROM autograder_history WHERE kind = 'manual'")
-    assert causes == [("marking sheet sheet.csv",)]
+    told = CliRunner().invoke(app, ["history", NAME, "ben", f"--course={folder}"]).output
+    assert f"{WRITTEN} manual none -> 1.5 of 2: marking sheet sheet.csv" in told
 
 
 def test_a_sheet_can_be_imported_again_and_corrected(folder):
@@ -88,7 +100,7 @@ def test_a_comment_alone_leaves_the_answer_unmarked(folder):
     [
         ({"mark": "2.5"}, "more than the question's 2"),
         *(({"mark": it}, "not a number from 0 to 2") for it in ["-1", "nan", "1/2", "50%"]),
-        ({"mark": "1", "key": "r123"}, "from no sheet"),
+        ({"mark": "1", "key": "r123"}, "fits no graded answer"),
         ({"mark": "1", "key": ""}, "line 2"),
     ],
 )
@@ -115,19 +127,21 @@ def test_what_was_entered_in_formgrader_meanwhile_is_kept(folder, edit):
     sheet = Sheet(folder)
     sql(folder, f"UPDATE {edit} WHERE {BENS}")
     before = totals(folder)["ben"], comments(folder)
-    done = sheet.enter(mark="1")
-    assert done.changed == 1 and "ben" in done.skipped[0] and "elsewhere" in done.skipped[0]
-    assert (totals(folder)["ben"], comments(folder)) == before
+    done = sheet.enter(mark="1", comment="Mine.")
+    assert done.changed == 1
+    assert [(it.student, it.obstacle) for it in done.skipped] == [("ben", "clash")]
+    assert totals(folder)["ben"] == before[0]
+    assert sorted(comments(folder)) == sorted([*before[1], "Mine."])
 
 
 def test_a_changed_answer_gets_no_mark_meant_for_the_old_one(folder):
     sheet = Sheet(folder)
     sheet.enter(mark="1")
     hand_in(folder, "ben", {**RIGHT, WRITTEN: "Something else."})
-    assert "run `grade`" in sheet.enter().skipped[0]
+    assert sheet.enter(mark="2").skipped[0].obstacle == "not graded"
     assert export_sheet(sheet.course, NAME, folder / "early.csv").ungraded == 1
     regrade(folder)
-    assert "answer has changed" in sheet.enter(mark="2").skipped[0]
+    assert sheet.enter(mark="2").skipped[0].obstacle == "answer changed"
     fresh = Sheet(folder, "fresh.csv")
     (row,) = (row for row in fresh.rows if row["answer"] == "Something else.")
     assert (row["mark"], row["note"]) == ("", "An earlier answer got 1.")

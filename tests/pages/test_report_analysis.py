@@ -3,13 +3,13 @@ import pytest
 from starter_class import NAME, sql, words
 
 from autograder.course.folder import open_course
-from autograder.gradebook.database import gradebook
+from autograder.gradebook.book import reading
 from autograder.grading.report import write_report
 from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.report import as_mistake
-from autograder.pages.work import Question, Work
-from autograder.pages.works import read_works
+from autograder.pages.work import ShownQuestion, Work
+from autograder.pages.works import Works
 from autograder.records import AutoMark, Cell
 
 CELLS = [Cell("code", "check", "", "", grade_id=name, points=2) for name in "abc"]
@@ -19,15 +19,14 @@ def work(scores, answer="tried"):
     def question(cell, score):
         outcome = Outcome("Strict", score == 2, 2)
         mark = AutoMark("n", cell.grade_id, score, 2, (outcome,), answer=answer)
-        return Question("n", cell, "stub", mark, score)
+        return ShownQuestion("n", cell, "stub", mark, score)
 
     return Work("s", "", "graded", tuple(map(question, CELLS, scores)), 6, score=0)
 
 
 def works_in(folder):
-    course = open_course(folder)
-    with gradebook(course) as db:
-        return read_works(course, db, NAME)[1]
+    with reading(open_course(folder)) as book:
+        return list(Works(book, NAME).of(book.standings(NAME)))
 
 
 def test_difficulty_and_discrimination_agree_with_numpy():
@@ -81,7 +80,8 @@ def test_says_who_needs_attention_and_why(folder):
 
 
 def test_a_class_with_no_score_yet_still_has_a_report(folder):
-    sql(folder, "UPDATE autograder_result SET key = 'outdated'")
+    with (folder / "course_config.py").open("a") as settings:
+        settings.write("limits = {'cell_seconds': 5}")
     page = words(write_report(open_course(folder), NAME).read_text())
     assert "Graded 0 of 8" in page and "Changed since grading" in page
     assert (folder / "reports/.gitignore").read_text() == "*\n"

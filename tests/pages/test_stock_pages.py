@@ -6,15 +6,14 @@ import json
 import pytest
 from authoring import answer, cell, notebook, save, text
 from hostile import PNG
-from starter_class import words
+from starter_class import feedback, words
 
 from autograder.authoring.release import release
 from autograder.course.folder import open_course
 from autograder.errors import UserError
 from autograder.grading.batch import Options, grade
-from autograder.grading.feedback import write_feedback
 from autograder.grading.report import write_report
-from autograder.marking.sheet import export_sheet
+from autograder.marking.sheet_export import export_sheet
 from autograder.sandbox.outside.host import obstacle
 
 DOUBLE = "def double(x):\n    ### BEGIN SOLUTION\n    return x + x\n    ### END SOLUTION"
@@ -46,7 +45,7 @@ def course(tmp_path_factory):
 
 
 def test_each_notebook_has_a_page_with_its_own_share_and_no_secret(course):
-    one, two = (path.read_text() for path in write_feedback(course, "lab"))
+    one, two = (path.read_text() for path in feedback(course.root, assignment="lab"))
     assert "0 / 5 so far" in words(one) and "This notebook earned 0 of 3 points" in words(one)
     assert "AssertionError" in words(one) and "sketch" not in one
     assert "Draw it." in two and "2 to be marked" in words(two) and PNG in two

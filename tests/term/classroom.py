@@ -1,19 +1,26 @@
-"""A course whose submissions are just their scores, so that tests of a term need no grading."""
+"""A course whose submissions are just their scores, so that tests of a term run no notebook.
 
+The file "6 Because." earns 6 of 8 on each test cell, and answers "Because." to each written one.
+"""
+
+import contextlib
 import csv
 import io
 import itertools
+import re
+import sqlite3
 import zipfile
 
-from autograder.course.files import read_submission, read_timestamp
+from authoring import answer, check, notebook, save, text, written
+from nbgrader.api import Gradebook
+from typer.testing import CliRunner
+
+from autograder.cli import app
+from autograder.course.files import read_note, read_submission
 from autograder.course.folder import open_course
-from autograder.gradebook.database import change, gradebook
-from autograder.gradebook.marks import Stored, record_result
-from autograder.grading.export import export_csv
-from autograder.grading.fill import fill
-from autograder.intake.collect import collect
-from autograder.intake.roster import roster
-from autograder.records import AutoMark, Cell, Notebook, Result, Source, digest
+from autograder.errors import UserError
+from autograder.grading.export import export
+from autograder.records import AutoMark, Graded, Result
 
 LAB = "lab2"
 CONFIG = """
@@ -21,11 +28,13 @@ timezone = "America/New_York"
 assignments = {"lab2": {"due": "2021-03-04 17:00"}}
 late = {"grace_minutes": 15, "per_day": 0.1, "cutoff_days": 5}
 """
-CELLS = (
-    Cell("code", "check", "", "", grade_id="check_f", points=8),
-    Cell("markdown", "manual", "", "", grade_id="why", points=2),
-)
-SOURCE = Source(LAB, (Notebook("lab2", CELLS),))
+CELLS = [
+    answer("f", "### BEGIN SOLUTION\nf = 1\n### END SOLUTION"),
+    check("check_f", 8, "assert f == 1"),
+    text("Why is the mean of centred data zero?", "prompt"),
+    written("why", 2, "The deviations above and below it cancel."),
+]
+BLANK = "-"
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 2 (88120),Lab 3 (88121),Current Score
 ,,,,,Manual Posting,,
@@ -58,11 +67,59 @@ def zipped(files):
     return content.getvalue()
 
 
+def sql(folder, statement, *values):
+    with contextlib.closing(sqlite3.connect(folder / "gradebook.db")) as db, db:
+        return db.execute(statement, values).fetchall()
+
+
 def snapshot(folder):
-    with gradebook(open_course(folder)) as db:
-        rows = list(db.iterdump())
-    files = (p for p in folder.rglob("*") if p.is_file() and p.suffix not in (".lock", ".db"))
-    return rows, {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+    """Every byte of a course, with the times of its files."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def write_source(home, cells=CELLS, assignment=LAB, name="lab2"):
+    save(home / "source" / assignment / f"{name}.ipynb", notebook(cells))
+
+
+class Judges:
+    """Stands in for the pool of judges."""
+
+    def __init__(self, assignment, size=None):
+        self.assignment = assignment
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        pass
+
+    def run(self, jobs):
+        return ((tag, self.judge(submission)) for tag, submission in jobs)
+
+    def judge(self, submission):
+        notebooks = self.assignment.source.notebooks
+        files = {it.name: b'{"cells": []}' for it in notebooks}
+        score, _, said = submission.files.get("lab2.ipynb", b"").decode().partition(" ")
+        if not score.replace(".", "").isdigit():
+            return Graded(Result("unreadable", reason="It is no notebook."), files)
+        score = min(float(score), float(self.assignment.files.get("most.txt", 8)))
+        marks = []
+        for it in notebooks:
+            for cell in it.cells:
+                given = score / 8 * cell.points if cell.automatic else 0 if said == BLANK else None
+                if cell.graded:
+                    about = it.name, cell.grade_id, given, cell.points
+                    marks.append(AutoMark(*about, answer=said or "Because."))
+        return Graded(Result("graded", tuple(marks), submission.notes), files)
+
+
+def without_judges(monkeypatch):
+    monkeypatch.setattr("autograder.grading.batch.Pool", Judges)
+    monkeypatch.setattr("autograder.grading.batch.require_confinement", lambda: None)
+    monkeypatch.setattr("autograder.grading.batch.environment", lambda source: [])
+    monkeypatch.setattr("autograder.authoring.release.obstacle", lambda: "")
+    monkeypatch.setattr("autograder.authoring.release._prove", lambda *arguments: None)
 
 
 def rows_of(text):
@@ -82,60 +139,90 @@ class Room:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
-    def collect(self, files=None, assignment=LAB, timezone=None, **sheets):
-        source = None if files is None else self.file(zipped(files), ".zip")
-        paths = {name: self.file(text) for name, text in sheets.items()}
-        return "\n".join(collect(self.course, assignment, source, timezone=timezone, **paths))
+    def run(self, *arguments):
+        """Run a command in this process, and return what it printed. An error is raised."""
+        arguments = [f"--course={self.home}", *map(str, arguments)]
+        done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        if done.exit_code:
+            raise UserError(done.output)
+        return done.output
 
-    def roster(self, content):
-        return "\n".join(roster(self.course, self.file(content)))
+    def configure(self, text, file="course_config.py"):
+        with (self.home / file).open("a") as config:
+            config.write(f"\n{text}\n")
+
+    def collect(self, files=None, assignment=LAB, timezone=None, **sheets):
+        source = [] if files is None else [self.file(zipped(files), ".zip")]
+        options = [f"--{name}={self.file(text)}" for name, text in sheets.items()]
+        zone = [f"--timezone={timezone}"] if timezone else []
+        return self.run("collect", assignment, *source, *options, *zone)
+
+    def roster(self, content, *options):
+        return self.run("roster", self.file(content), *options)
 
     def submitted(self, assignment=LAB):
         """Each student's files, as text."""
-        course = self.course
-        return {
-            student: {
-                name: content.decode(errors="replace")
-                for name, content in read_submission(course, assignment, student).files.items()
-            }
-            for student in course.submitters(assignment)
-        }
+        course, found = self.course, {}
+        for student in course.submitters(assignment):
+            files = read_submission(course, course.path("submitted", assignment, student)).files
+            found[student] = {name: data.decode(errors="replace") for name, data in files.items()}
+        return found
 
     def work(self, assignment=LAB):
         return {who: files.get("lab2.ipynb") for who, files in self.submitted(assignment).items()}
 
+    def put(self, student, content, name="lab2.ipynb", assignment=LAB):
+        """Write a file straight into `submitted/`."""
+        folder = self.course.path("submitted", assignment, student)
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(content)
+
     def time(self, student):
-        time = read_timestamp(self.course.path("submitted", LAB, student))
-        return time and f"{time:%Y-%m-%d %H:%M}"
+        """The time in `submitted/`, in UTC."""
+        return read_note(self.course.path("submitted", LAB, student) / "timestamp.txt")[:16] or None
 
-    def grade(self, manual=2):
-        course = self.course
-        with gradebook(course) as db, change(db, "graded"):
-            for student in course.submitters(LAB):
-                files = read_submission(course, LAB, student).files
-                result = Result("unreadable")
-                if "lab2.ipynb" in files:
-                    mark = AutoMark("lab2", "check_f", float(files["lab2.ipynb"]), 8)
-                    result = Result("graded", (mark, AutoMark("lab2", "why", None, 2)))
-                time = read_timestamp(course.path("submitted", LAB, student))
-                record_result(db, LAB, student, time, Stored("key", digest(files)), result)
+    def grade(self, manual=2, assignment=LAB):
+        if not self.course.submitters(assignment):
+            return ""
+        said = self.run("grade", assignment)
         if manual is not None:
-            self.mark("why", manual)
+            self.mark("why", manual, assignment=assignment)
+        return said
 
-    def mark(self, question, score, student="%"):
-        with gradebook(self.course) as db:
-            db.execute(
-                """UPDATE grade SET manual_score = ?, needs_manual_grade = 0
-                WHERE cell_id IN (SELECT id FROM base_cell WHERE name = ?) AND notebook_id IN (
-                    SELECT sn.id FROM submitted_notebook sn JOIN submitted_assignment s
-                    ON s.id = sn.assignment_id WHERE student_id LIKE ?)""",
-                [score, question, student],
-            )
+    def mark(self, question, score, student="%", comment=None, assignment=LAB):
+        """Save a mark, or only a comment, as formgrader does."""
+        where = """WHERE cell_id IN (SELECT id FROM base_cell WHERE name = ?) AND notebook_id IN (
+            SELECT sn.id FROM submitted_notebook sn JOIN submitted_assignment s
+            ON s.id = sn.assignment_id JOIN assignment a ON a.id = s.assignment_id
+            WHERE student_id LIKE ? AND a.name = ?)"""
+        names = question, student, assignment
+        if comment is not None:
+            sql(self.home, f"UPDATE comment SET manual_comment = ? {where}", comment, *names)
+        if comment is None or score is not None:
+            change = "manual_score = ?1, needs_manual_grade = ?1 IS NULL AND auto_score IS NULL"
+            sql(self.home, f"UPDATE grade SET {change} {where}", score, *names)
+
+    def nbgrader(self):
+        return Gradebook(f"sqlite:///{self.course.gradebook}", self.course.id or "default_course")
 
     def export(self, *columns, assignment=LAB):
-        rows = rows_of(export_csv(self.course, [assignment]))
+        rows = rows_of(export(self.course, [assignment]).text)
         return {row["student"]: " ".join(row[name] for name in columns).strip() for row in rows}
 
-    def fill(self, content, column=None, out_of=None):
-        filled, lines = fill(self.course, LAB, self.file(content), column, out_of)
-        return filled.decode() if isinstance(content, str) else filled, "\n".join(lines)
+    def marks(self, assignment=LAB):
+        return self.export("status", "score", assignment=assignment)
+
+    def history(self, student, assignment=LAB):
+        return self.run("history", assignment, student)
+
+    def page(self, student, assignment=LAB):
+        """What the student reads in fresh feedback."""
+        self.run("feedback", assignment, "--student", student)
+        [path] = self.course.path("feedback", assignment, student).glob("*.html")
+        return " ".join(re.sub(r"(?s)<style.*?</style>|<[^>]*>", " ", path.read_text()).split())
+
+    def fill(self, content, *options, assignments=(LAB,)):
+        output, into = self.file(""), self.file(content)
+        said = self.run("export", *assignments, "--into", into, "-o", output, *options)
+        filled = output.read_bytes()
+        return filled.decode() if isinstance(content, str) else filled, said

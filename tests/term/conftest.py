@@ -1,12 +1,8 @@
 import shutil
 
 import pytest
-from classroom import CONFIG, LAB, SOURCE, Room
+from classroom import CONFIG, LAB, Room, without_judges, write_source
 from whole_term import SETTINGS, Term, run
-
-from autograder.course.folder import open_course
-from autograder.gradebook.database import change, gradebook
-from autograder.gradebook.register import register
 
 
 @pytest.fixture(autouse=True)
@@ -20,17 +16,17 @@ def registered(tmp_path_factory):
     home = tmp_path_factory.mktemp("registered")
     (home / "course_config.py").write_text(CONFIG)
     for name in (LAB, "lab3"):
-        (home / "source" / name).mkdir(parents=True)
-        (home / "source" / name / "lab2.ipynb").write_text("{}")
+        write_source(home, assignment=name)
         (home / "source" / name / "helper.py").write_text("")
-    course = open_course(home)
-    with gradebook(course) as db, change(db, "released"):
-        register(db, course, SOURCE, "")
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        without_judges(monkeypatch)
+        Room(home, home).run("release", LAB)
     return home
 
 
 @pytest.fixture
-def room(registered, tmp_path):
+def room(registered, tmp_path, monkeypatch):
+    without_judges(monkeypatch)
     return Room(shutil.copytree(registered, tmp_path / "course"), tmp_path)
 
 

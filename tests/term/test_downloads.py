@@ -8,8 +8,6 @@ import pytest
 from classroom import CANVAS, LAB, snapshot, worksheet, zipped
 
 from autograder.errors import UserError
-from autograder.grading.history import history
-from autograder.intake.collect import collect, prefer
 from autograder.lms import archive
 
 GRADESCOPE = """
@@ -165,7 +163,7 @@ def test_a_download_may_be_unpacked_or_zipped_again(room):
     name = unicodedata.normalize("NFD", "núñez_40152_9920544_lab2.ipynb")
     (room.scratch / "down").mkdir()
     (room.scratch / "down" / name).write_text("1")
-    collect(room.course, LAB, room.scratch / "down")
+    room.run("collect", LAB, room.scratch / "down")
     said = room.collect({"submissions.zip": zipped({name: "1"})})
     assert room.work() == {"nunez-40152": "1"}
     assert "0 new, 0 resubmitted" in said
@@ -225,11 +223,11 @@ def test_one_students_heap_of_files_does_not_spoil_anothers_zip(room):
 
 def test_what_is_no_download_is_refused(room):
     with pytest.raises(UserError, match="not a zip"):
-        collect(room.course, LAB, room.file("text"))
+        room.run("collect", LAB, room.file("text"))
     with pytest.raises(UserError, match="holds no submission"):
         room.collect({"readme.txt": ""})
     with pytest.raises(UserError, match="own submitted"):
-        collect(room.course, LAB, room.home)
+        room.run("collect", LAB, room.home)
 
 
 def test_collecting_twice_changes_nothing(room):
@@ -245,8 +243,8 @@ def test_the_latest_attempt_counts_in_any_order_of_collection(room):
     said = room.collect({"a_1_100_lab2.ipynb": "1"})
     assert room.work() == {"a-1": "2"}
     assert "collected before still counts" in said
-    assert sum("attempts/lab2/" in line for line in history(room.course, LAB, "a-1")) == 2
-    prefer(room.course, LAB, "a-1", 1)
+    assert room.history("a-1").count("attempts/lab2/") == 2
+    room.run("prefer", LAB, "a-1", 1)
     room.collect({"a_1_200_lab2.ipynb": "2"})
     assert room.work() == {"a-1": "1"}
     room.collect({"a_1_300_lab2.ipynb": "3"})
@@ -302,6 +300,6 @@ def test_a_class_is_never_taken_for_one_student(room):
 def test_one_students_work_by_itself(room):
     room.roster(CANVAS)
     (room.scratch / "aquill.zip").write_bytes(zipped({"lab2.ipynb": "1", "helper.py": "h"}))
-    collect(room.course, LAB, room.scratch / "aquill.zip")
+    room.run("collect", LAB, room.scratch / "aquill.zip")
     room.collect({"newcomer.zip": zipped({"lab2.ipynb": "2"})})
     assert room.work() == {"aquill": "1", "newcomer": "2"}

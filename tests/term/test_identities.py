@@ -6,9 +6,6 @@ import pytest
 from classroom import CANVAS, LAB, worksheet
 
 from autograder.errors import UserError
-from autograder.grading.history import history
-from autograder.intake.roster import match
-from autograder.marking.extend import extend
 
 ADA = (5512, "Ada Quill", "ada@x.edu")
 TWIN = (5513, "Ada Quill", "ada2@x.edu")
@@ -74,12 +71,12 @@ def test_a_later_roster_takes_over_marks_history_and_extensions(room):
     room.collect({"quillada_40117_99_lab2.ipynb": "6"}, times="id,time\nquillada,2021-03-06 9:00")
     room.collect(times="student,time\nquillada-40117,2021-03-06 09:00")
     room.grade()
-    extend(room.course, LAB, "quillada-40117", "2021-03-05")
+    room.run("extend", LAB, "quillada-40117", "--until", "2021-03-05")
     room.roster(CANVAS)
     assert room.export("status", "score")["aquill"] == "graded 7.2"
     assert [path.name for path in (room.home / "submitted").iterdir()] == ["aquill"]
     assert "quillada-40117" not in room.export()
-    assert "why manual none -> 2" in "\n".join(history(room.course, LAB, "00731188"))
+    assert "why manual none -> 2" in room.history("00731188")
 
 
 def test_worksheets_keep_one_student_across_moodle_assignments(room):
@@ -109,12 +106,12 @@ def test_namesakes_are_listed_until_staff_say_who_is_who(room):
     assert "wei-li-1: the name fits wli1 and wli2" in said
     room.grade()
     assert room.fill(CANVAS)[0] == CANVAS
-    match(room.course, LAB, "wei-li-1", ["wli2"])
-    match(room.course, LAB, "wei-li-2", ["wli1"])
+    room.run("match", LAB, "wei-li-1", "wli2")
+    room.run("match", LAB, "wei-li-2", "wli1")
     assert [room.export("score")[who] for who in ("wli1", "wli2")] == ["4", "3"]
     room.collect({brightspace("Wei Li", 1): "5"}, "lab3")
     assert room.work("lab3") == {"wli2": "5"}
-    match(room.course, LAB, "wli2", [])
+    room.run("match", LAB, "wli2")
     assert room.export("score")["wei-li-1"] == "3"
     assert room.export("status")["wli2"] == "missing"
 
@@ -141,7 +138,7 @@ def test_a_canvas_group_shares_its_marks(room):
     room.roster(CANVAS)
     room.collect({"team1_40117_99_lab2.ipynb": "6"})
     room.grade()
-    match(room.course, LAB, "aquill", ["aquill", "wli1"])
+    room.run("match", LAB, "aquill", "aquill", "wli1")
     assert room.export("score") == {"aquill": "8", "j_nunez": "", "wli1": "8", "wli2": ""}
     assert room.fill(CANVAS)[0].count("16.00") == 2
 
@@ -159,21 +156,23 @@ def test_a_moodle_group_is_not_the_participant_with_its_number(room, loaded):
     assert room.fill(sheet)[0] == sheet.replace("Team A,,", "Team A,16.00,")
 
 
-def test_marks_that_cannot_follow_merged_work_are_shown_and_logged(room):
+def test_merged_work_keeps_the_marks_of_each_attempt(room):
     room.roster(CANVAS)
-    room.collect({"quillada_40117_99_lab2.ipynb": "1"})
-    room.collect({"final/lab2.ipynb": "7"})
+    room.collect({"quillada_40117_99_lab2.ipynb": "1 Mine."})
+    room.collect({"final/lab2.ipynb": "7 Better."})
     room.grade(manual=1.5)
-    assert "why: 1.5" in "\n".join(match(room.course, LAB, "final", ["aquill"]))
-    assert room.work() == {"aquill": "7"}
-    assert room.export("status")["aquill"] == "changed since grading"
-    assert "marks given to final" in "\n".join(history(room.course, LAB, "aquill"))
+    room.mark("why", 0.5, "aquill")
+    room.run("match", LAB, "final", "aquill")
+    assert (room.work(), room.marks()["aquill"]) == ({"aquill": "7 Better."}, "graded 8.5")
+    assert "the work of final given to aquill" in room.history("aquill")
+    room.run("prefer", LAB, "aquill", 1)
+    assert room.marks()["aquill"] == "graded 1.5"
 
 
 def test_a_matched_file_name_says_nothing_about_the_next_file_of_that_name(room):
     room.roster(CANVAS)
     room.collect({"final/lab2.ipynb": "7"})
-    match(room.course, LAB, "final", ["aquill"])
+    room.run("match", LAB, "final", "aquill")
     room.collect({"final/lab2.ipynb": "7"})
     assert room.work() == {"aquill": "7"}
     room.collect({"final/lab2.ipynb": "2"})
@@ -184,8 +183,8 @@ def test_an_extension_stays_with_the_student_when_the_work_moves(room):
     room.roster(CANVAS)
     room.collect({"L_wli1_attempt_2021-03-05-10-00-00_lab2.ipynb": "8"})
     room.grade()
-    extend(room.course, LAB, "wli1", "2021-03-09")
-    match(room.course, LAB, "wli1", ["wli2"])
+    room.run("extend", LAB, "wli1", "--until", "2021-03-09")
+    room.run("match", LAB, "wli1", "wli2")
     assert room.export("score")["wli2"] == "9"
 
 

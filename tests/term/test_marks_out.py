@@ -5,27 +5,16 @@ from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
-from classroom import CANVAS, CELLS, LAB, rows_of, worksheet
-from nbgrader.api import Gradebook
+from classroom import CANVAS, CELLS, LAB, rows_of, worksheet, write_source
 
 from autograder.errors import UserError
-from autograder.gradebook.database import change, gradebook
-from autograder.gradebook.register import register
-from autograder.grading.export import export_csv
-from autograder.grading.history import history
-from autograder.grading.returns import write_feedback_zip
+from autograder.gradebook.book import catch_up
 from autograder.lms.times import read_time
-from autograder.marking.extend import extend
-from autograder.records import Notebook, Source
 
 
 def hand_in(room, time, score="8"):
     room.collect({f"L_aquill_attempt_{time}_lab2.ipynb": score})
     room.grade()
-
-
-def nbgraders(room):
-    return Gradebook(f"sqlite:///{room.course.gradebook}", room.course.id or "default_course")
 
 
 def test_each_status_is_told_apart_and_only_graded_work_has_a_score(room):
@@ -50,8 +39,8 @@ def test_each_status_is_told_apart_and_only_graded_work_has_a_score(room):
 
 def test_marks_from_before_a_change_of_the_source_are_not_exported(room):
     hand_in(room, "2021-03-01-10-00-00")
-    with gradebook(room.course) as db, change(db, "released"):
-        register(db, room.course, Source(LAB, (Notebook("lab2", CELLS[:1]),)), "")
+    write_source(room.home, CELLS[:2])
+    room.run("release", LAB)
     assert room.export("status", "score") == {"aquill": "changed since grading"}
 
 
@@ -74,31 +63,32 @@ def test_the_late_policy(room, time, score):
 def test_penalties_follow_deadline_and_total_and_nbgrader_agrees(room):
     def agreed():
         score = float(room.export("score")["aquill"])
-        with nbgraders(room) as book:
+        catch_up(room.course)  # as any command that writes does, and `nbgrader export` too
+        with room.nbgrader() as book:
             work = book.find_submission(LAB, "aquill")
             assert work.score - work.late_submission_penalty == pytest.approx(score)
             due = datetime.fromisoformat(room.export("due")["aquill"])
             assert work.duedate.replace(tzinfo=UTC) == due
         return score
 
-    extend(room.course, LAB, "aquill", timedelta(days=1))
+    room.run("extend", LAB, "aquill", "--days=1")
     hand_in(room, "2021-03-07-12-00-00")
     assert agreed() == 8
     room.mark("why", 0)
     assert agreed() == 6.4
-    extend(room.course, LAB, "aquill", "2021-03-07")
+    room.run("extend", LAB, "aquill", "--until", "2021-03-07")
     assert agreed() == 8
-    extend(room.course, LAB, "aquill", None)
+    room.run("extend", LAB, "aquill", "--remove")
     assert agreed() == 5.6
     config = room.home / "course_config.py"
     config.write_text(config.read_text().replace("03-04", "03-07"))
     assert agreed() == 8
-    assert "late penalty 2.4 -> 0: on time" in history(room.course, LAB, "aquill")[-1]
+    assert "late penalty 2.4 -> 0: on time" in room.history("aquill").splitlines()[-1]
 
 
 def test_extra_days_end_at_the_same_hour_when_the_clocks_change(room):
-    said = extend(room.course, LAB, "aquill", timedelta(days=11))
-    assert said[-1].endswith("Mon 2021-03-15 17:00 EDT.")
+    said = room.run("extend", LAB, "aquill", "--days=11")
+    assert said.endswith("Mon 2021-03-15 17:00 EDT.\n")
 
 
 def test_an_extension_is_refused_where_it_would_do_nothing(room):
@@ -110,7 +100,7 @@ def test_an_extension_is_refused_where_it_would_do_nothing(room):
         ("aquill", "03/09/2021", "cannot read"),
     ]:
         with pytest.raises(UserError, match=message):
-            extend(room.course, LAB, student, to)
+            room.run("extend", LAB, student, "--until", to)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +120,7 @@ def test_a_plain_nbgrader_course_keeps_its_own_dates_and_late_plugin(room, setti
         "    def late_submission_penalty(self, student, score, seconds): return seconds / 3600"
     )
     hand_in(room, "2021-03-04-16-00-00")
-    with nbgraders(room) as book:
+    with room.nbgrader() as book:
         book.find_assignment(LAB).duedate = datetime(2021, 3, 4, 12)
         book.find_submission(LAB, "aquill").extension = timedelta(hours=1)
         book.db.commit()
@@ -148,7 +138,7 @@ def test_late_work_without_a_time_is_listed_until_the_time_is_given(room):
         times="login,time\naquill,5 Mar 2021 6pm\nx,2021-03-01 9:00"
     )
     assert room.export("status", "score")["aquill"] == "graded 8"
-    with nbgraders(room) as book:
+    with room.nbgrader() as book:
         assert book.find_submission(LAB, "aquill").timestamp == datetime(2021, 3, 5, 23)
 
 
@@ -179,7 +169,7 @@ def test_a_doubtful_time_is_refused(room, text):
 def test_rows_by_question_add_up_and_names_stay_text(room):
     room.roster('Login,Name\naquill,"=HYPERLINK(""x"") Quill"\n')
     hand_in(room, "2021-03-05-10-00-00", "6")
-    rows = rows_of(export_csv(room.course, [LAB], by_question=True))
+    rows = rows_of(room.run("export", LAB, "--by-question"))
     assert [(row["question"], row["score"]) for row in rows] == [
         ("check_f", "6"),
         ("why", "2"),
@@ -247,7 +237,7 @@ def test_the_column_is_never_guessed(room):
     ]:
         with pytest.raises(UserError, match=message):
             room.fill(content)
-    assert "aquill,Section A,,5.00" in room.fill(resit, column="Lab 3")[0]
+    assert "aquill,Section A,,5.00" in room.fill(resit, "--column=Lab 3")[0]
 
 
 def test_moodle_takes_no_other_worksheet_and_no_mark_above_the_maximum(room):
@@ -267,17 +257,18 @@ def test_moodle_takes_no_other_worksheet_and_no_mark_above_the_maximum(room):
             "Ada Quill_5512_assignsubmission_file_lab2.ipynb",
             "Ada Quill_5512_assignsubmission_file/feedback-lab-2.html",
         ),
+        (
+            "70412-88301 - Ada Quill - Mar 4, 2021 907 AM/lab2.ipynb",
+            "70412-88301 - Ada Quill - Mar 4, 2021 907 AM/feedback-lab-2.html",
+        ),
         ("ada/lab2.ipynb", "ada/lab_2.html"),
     ],
 )
 def test_the_feedback_zip_has_the_names_that_the_lms_wants(room, upload, name):
     room.collect({upload: "8"})
+    (room.home / "source" / LAB / "lab2.ipynb").rename(room.home / "source" / LAB / "lab_2.ipynb")
     room.grade()
-    folder = room.course.path("feedback", LAB, *room.work())
-    folder.mkdir(parents=True)
-    (folder / "lab_2.html").write_text("page")
-    (folder / "timestamp.txt").write_text("")
-    write_feedback_zip(room.course, LAB, room.scratch / "back.zip")
+    room.run("feedback", LAB, "--zip", room.scratch / "back.zip")
     with zipfile.ZipFile(room.scratch / "back.zip") as archive:
         assert archive.namelist() == [name]
 

@@ -179,8 +179,8 @@ def test_changing_your_mind_after_grading(term):
     history = term.run("history", NAME, "ada")
     for line in (
         "what_changes manual none -> 1.5",
-        "check_centre automatic 4 -> none: the assignment's questions changed",
+        "check_centre renamed to check_centre_again; check_centre_again now worth 1, not 4",
         "check_column_means automatic 4 -> 6: regraded",
-        "check_centre_again automatic 1 -> 0: graded a new submission",
+        "check_centre_again automatic 1 -> 0: graded a new attempt",
     ):
         assert line in history

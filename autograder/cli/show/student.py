@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autograder.gradebook.deadlines import duration, on_clock
+from autograder.course.deadlines import duration, on_clock
 from autograder.student.check import CellRun, Checked
 
 if TYPE_CHECKING:  # it loads nbgrader, which `check` does not need

@@ -1,16 +1,16 @@
 """A course's own late plugin for nbgrader."""
 
 import sys
+from collections.abc import Callable
 from datetime import timedelta
 
 from nbgrader.preprocessors import AssignLatePenalties
 
 from autograder.course.folder import NBGRADER_FILE, Course
 from autograder.errors import UserError
-from autograder.gradebook.deadlines import Penalty
 
 
-def plugin_penalty(course: Course) -> Penalty:
+def plugin_penalty(course: Course) -> Callable[[str, float, timedelta], float]:
     sys.path.append(str(course.home))  # where nbgrader's manual tells courses to put the plugin
     try:
         step = AssignLatePenalties(config=course.config)

@@ -35,6 +35,10 @@ def route(home: Path) -> None:
         student = converter.coursedir.student_id
         return [] if student == "*" else [f"--student={student}"]
 
-    Autograde.start = lambda self: run(self, "grade", *chosen(self), *["--force"] * self.force)
+    def grade(converter: Any) -> None:
+        force = ["--force"] if converter.force else []
+        run(converter, "grade", *chosen(converter), *force)
+
+    Autograde.start = grade
     GenerateFeedback.start = lambda self: run(self, "feedback", *chosen(self))
     GenerateAssignment.start = GenerateSolution.start = lambda self: run(self, "release")

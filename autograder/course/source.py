@@ -1,0 +1,87 @@
+"""An assignment's source folder, as records that a judge can use."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from autograder.course.files import read_folder
+from autograder.course.folder import NBGRADER_FILE, Course, Step
+from autograder.course.handout import handout
+from autograder.records import RUNTIME, Assignment, Source, digest
+
+READERS = ("nbgrader/prepare.py", "exercises.py", "../roles.py")  # our code that reads a source
+
+
+def read_source(course: Course, name: str, notebooks: Sequence[str] | None = None) -> Source:
+    """Read the named notebooks, or else those that `release` would hand out."""
+    from autograder.course.nbgrader.prepare import prepare
+
+    if notebooks is None:
+        notebooks = handout(course, name, (), releasing=True).notebooks
+    paths = [course.path("source", name) / f"{notebook}.ipynb" for notebook in notebooks]
+    return Source(name, tuple(prepare(course, name, path) for path in paths))
+
+
+def given_files(course: Course, folder: Path) -> dict[str, bytes]:
+    """Return the data and helper modules in a source or release folder."""
+    files = read_folder(course, folder)
+    return {
+        name: content
+        for name, content in files.items()
+        if not name.endswith(".ipynb") and name != RUNTIME
+    }
+
+
+def inputs_digest(course: Course, name: str, notebooks: Sequence[str]) -> str:
+    """Return a digest of the source's files, and of those that nbgrader adds to them."""
+    folder = course.path("source", name)
+    ends = [course.option("IncludeHeaderFooter", end, "") for end in ("header", "footer")]
+    paths = [folder / f"{notebook}.ipynb" for notebook in notebooks]
+    paths += [course.home / NBGRADER_FILE, *(course.root / it for it in ("autotests.yml", *ends))]
+    contents = [path.read_bytes() for path in paths if path.is_file()]
+    return digest(notebooks, contents, given_files(course, folder))
+
+
+def reader_digest() -> str:
+    return digest([(Path(__file__).parent / name).read_bytes() for name in READERS])
+
+
+def source_fingerprint(source: Source, files: Mapping[str, bytes]) -> str:
+    """Return a digest of what the author wrote: every cell, its role and points, and the files."""
+    notebooks = [
+        (
+            notebook.name,
+            notebook.kernel,
+            [replace(cell, earlier=(), former_ids=()) for cell in notebook.cells],
+        )
+        for notebook in source.notebooks
+    ]
+    return digest(notebooks, files)[:16]
+
+
+def settings_fingerprint(course: Course, name: str) -> str:
+    """Return a digest of the settings that can change an automatic score."""
+    readable = course.option("Autograder", "readable", course.settings.readable)
+    folders = [str(folder) for folder in readable]  # as written, so that a course can be moved
+    return digest(course.limits, folders, course.ignored, _replaceable(course, name))[:16]
+
+
+def for_judge(course: Course, source: Source, confined: bool) -> Assignment:
+    steps: list[Step] = ["source", "solution", "submitted", "autograded", "feedback"]
+    private = [course.root, course.gradebook, Path(tempfile.gettempdir())]
+    private += [course.path(step, ".") for step in steps]
+    return Assignment(
+        source,
+        given_files(course, course.path("source", source.name)),
+        course.limits,
+        _replaceable(course, source.name),
+        confined,
+        tuple(str(path.resolve()) for path in private),
+        tuple(course.readable),
+    )
+
+
+def _replaceable(course: Course, name: str) -> tuple[str, ...]:
+    return tuple(course.option("Autograde", "exclude_overwriting", {}).get(name, []))

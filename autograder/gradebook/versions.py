@@ -1,0 +1,198 @@
+"""Reads an assignment's source as its next version, and registers that in the gradebook."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from autograder.course import source as sources
+from autograder.course.handout import Handout, handout
+from autograder.errors import UserError
+from autograder.gradebook.facts import Question, Version
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.renames import Place, Renames, places
+from autograder.gradebook.standings import refuse_unknown_bonus
+from autograder.records import Cell, Notebook, Record, Source
+
+
+class NextVersion(Record, frozen=True):
+    source: Source
+    version: Version
+    handout: Handout
+    inputs: str  # digest of the source's files, from before they were read
+    renamed: tuple[tuple[Question, Question], ...] = ()
+    removed: tuple[tuple[Question, int], ...] = ()  # with how many students' marks are set aside
+
+
+def source_changed(ledger: Ledger) -> bool:
+    """Return whether the source differs from what was last released or graded."""
+    course, name = ledger.course, ledger.name
+    inputs = ledger.db.source_digests(name)[0]
+    notebooks = handout(course, name, ledger.notebooks, releasing=True).notebooks
+    return bool(inputs) and inputs != sources.inputs_digest(course, name, notebooks)
+
+
+def read_next(ledger: Ledger, releasing: bool, stated: Mapping[str, str]) -> NextVersion:
+    """Read the source as it is now. nbgrader is loaded only if it has changed.
+
+    `stated` has the user's word on renamed questions: the new id for each old one, or "".
+    """
+    course, name = ledger.course, ledger.name
+    chosen = handout(course, name, ledger.notebooks, releasing)
+    inputs, before = sources.inputs_digest(course, name, chosen.notebooks), ledger.source
+    is_same = ledger.db.source_digests(name) == (inputs, sources.reader_digest())
+    if before and ledger.version and is_same and not stated:
+        refuse_unknown_bonus(ledger, ledger.questions)
+        return NextVersion(before, ledger.version, chosen, inputs)
+
+    source = sources.read_source(course, name, chosen.notebooks)
+    old, new = _earlier_places(ledger, before), places(source)
+    renames = Renames(old, new, _stated_pairs(ledger, old, new, stated))
+    marked = _marked(ledger)
+    _refuse_doubt(ledger, renames, marked)
+    questions = _with_keys(ledger, new, renames)
+    refuse_unknown_bonus(ledger, questions)
+    files = sources.given_files(course, course.path("source", name))
+    kept = {question.key for question in questions}
+    renamed = [
+        (earlier.question, place.question)
+        for place, earlier in renames.earlier.items()
+        if earlier.question.name != place.question.name and place.question.is_graded
+    ]
+    return NextVersion(
+        _remember_releases(source, before, renames),
+        Version(sources.source_fingerprint(source, files), chosen.notebooks, questions),
+        chosen,
+        inputs,
+        tuple(renamed),
+        tuple((it, marked[it.key]) for it in ledger.questions if it.key in marked.keys() - kept),
+    )
+
+
+def register(ledger: Ledger, latest: NextVersion) -> None:
+    new, old = latest.version, ledger.version
+    if not old or (old.fingerprint, old.questions) != (new.fingerprint, new.questions):
+        ledger.add(new)
+    digests = latest.inputs, sources.reader_digest()
+    if ledger.version is not old or ledger.db.source_digests(ledger.name) != digests:
+        ledger.save_source(latest.source, *digests)
+
+
+def _earlier_places(ledger: Ledger, before: Source | None) -> list[Place]:
+    known = (
+        {(it.question.notebook, it.question.name): it for it in places(before)} if before else {}
+    )
+    found = []
+    for question in ledger.questions:
+        place = known.get((question.notebook, question.name), Place(question))
+        found.append(Place(question, place.cell, place.wording))
+    return found
+
+
+def _marked(ledger: Ledger) -> dict[str, int]:
+    """Return, by question, how many attempts have a person's mark or comment."""
+    attempts = defaultdict(set)
+    for mark in itertools.chain.from_iterable(ledger.marks.values()):
+        if mark.score is not None or mark.extra or mark.comment:
+            attempts[mark.question].add(mark.attempt)
+    return {question: len(marked) for question, marked in attempts.items()}
+
+
+def _stated_pairs(
+    ledger: Ledger, old: Sequence[Place], new: Sequence[Place], stated: Mapping[str, str]
+) -> dict[Place, Place | None]:
+    current = {place.question.key for place in old}
+    removed = [Place(it) for key, it in ledger.all_questions().items() if key not in current]
+    pairs: dict[Place, Place | None] = {}
+    for earlier, later in stated.items():
+        target = _named(new, later, "the source") if later else None
+        if not any(place.question.is_called(earlier) for place in old) and _is_done(ledger, stated):
+            continue
+        known = old if any(place.question.is_called(earlier) for place in old) else removed
+        pairs[_named(known, earlier, "an earlier version")] = target
+    return pairs
+
+
+def _is_done(ledger: Ledger, stated: Mapping[str, str]) -> bool:
+    """Return whether these renamings have been registered, as when a command is run again."""
+    earlier = [question for version in ledger.versions for question in version.questions]
+    keys = {old: {it.key for it in earlier if it.is_called(old)} for old in stated}
+    return all(
+        any(it.key in keys[old] and it.is_called(new) for it in ledger.questions)
+        for old, new in stated.items()
+        if new
+    )
+
+
+def _named(found: Sequence[Place], name: str, where: str) -> Place:
+    exact = [place for place in found if place.question.name == name.rpartition("/")[2]]
+    fitting = [place for place in exact or found if place.question.is_called(name)]
+    if len(fitting) != 1:
+        problem = "several questions" if fitting else "no question"
+        raise UserError(
+            f"--renamed: {where} has {problem} {name!r}. Write it as NOTEBOOK/ID or ID."
+        )
+    return fitting[0]
+
+
+def _refuse_doubt(ledger: Ledger, renames: Renames, marked: Mapping[str, int]) -> None:
+    lines = []
+    for place in renames.gone:
+        count = marked.get(place.question.key)
+        if count and (candidates := renames.candidates(place)):
+            old, new = (ledger.title(it.question) for it in (place, candidates[0]))
+            lines.append(
+                f"  {old} is gone, with {count} marked by hand. If it is now {new}, pass "
+                f"--renamed {old}={new}. If it was removed, pass --renamed {old}="
+            )
+    if lines:
+        folder = ledger.course.path("source", ledger.name)
+        raise UserError(
+            "\n".join([f"{folder}: marks are at stake, so nothing was changed.", *lines])
+        )
+
+
+def _with_keys(ledger: Ledger, new: Sequence[Place], renames: Renames) -> tuple[Question, ...]:
+    """A question keeps its key. One that comes back after it was removed gets its old key."""
+    keys = {place: earlier.question.key for place, earlier in renames.earlier.items()}
+    known = ledger.all_questions()
+    current = {question.key for question in ledger.questions}
+    removed = {
+        (renames.notebooks.get(it.notebook, it.notebook), it.name): key
+        for key, it in known.items()
+        if key not in current and key not in keys.values()
+    }
+    for place in new:
+        if place not in keys:
+            question = place.question
+            numbered = (f"{question.key}#{number}" for number in itertools.count(2))
+            fresh = next(it for it in itertools.chain([question.key], numbered) if it not in known)
+            keys[place] = removed.get((question.notebook, question.name), fresh)
+    return tuple(replace(place.question, key=keys[place]) for place in new)
+
+
+def _remember_releases(source: Source, before: Source | None, renames: Renames) -> Source:
+    """Students keep the release that they fetched, so its texts and ids are not their edits."""
+    earlier = {id(place.cell): old for place, old in renames.earlier.items()}
+    unnamed = {
+        (renames.notebooks.get(notebook.name, notebook.name), cell.id): cell
+        for notebook in (before.notebooks if before else ())
+        for cell in notebook.cells
+        if not cell.grade_id
+    }
+
+    def remember(notebook: Notebook, cell: Cell) -> Cell:
+        old = earlier.get(id(cell))
+        was = old.cell if old else unnamed.get((notebook.name, cell.id))
+        texts = {was.released, *was.earlier} - {cell.released} if was else set()
+        ids = set(was.former_ids if was else ())
+        if old and old.question.name != cell.grade_id:
+            ids.add((was.id if was else "", old.question.name))
+        return replace(cell, earlier=tuple(sorted(texts)), former_ids=tuple(sorted(ids)))
+
+    notebooks = (
+        replace(notebook, cells=tuple(remember(notebook, cell) for cell in notebook.cells))
+        for notebook in source.notebooks
+    )
+    return replace(source, notebooks=tuple(notebooks))
