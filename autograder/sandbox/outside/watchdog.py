@@ -49,6 +49,7 @@ class Watchdog:
         self._headroom = limits.processes  # tasks that may start before we need to count again
         self._waited = 0.0
         self._ticks = 0
+        self._killed: set[psutil.Process] = set()  # on a busy machine, they take a while to die
         self._cpu: dict[int, float] = {}
 
     def allow(self, seconds: float) -> None:
@@ -98,7 +99,7 @@ class Watchdog:
         count = 0.0
         for process in self.members():
             with contextlib.suppress(psutil.Error), process.oneshot():
-                if process.status() == psutil.STATUS_ZOMBIE:
+                if process in self._killed or process.status() == psutil.STATUS_ZOMBIE:
                     count += ZOMBIE
                 else:
                     count += process.num_threads() - (process.pid in self.ours)
@@ -110,6 +111,7 @@ class Watchdog:
             if process.pid not in spared:
                 with contextlib.suppress(psutil.Error):
                     process.send_signal(signal.SIGKILL)
+                    self._killed.add(process)
         self.ours &= set(spared)
 
     def _inspect(self) -> None:
