@@ -94,6 +94,7 @@ class Notebook(Record, frozen=True):
     cells: tuple[Cell, ...]
     metadata: dict[str, Any] = {}
     exercises: tuple[Exercise, ...] = ()  # one for each graded cell, in order
+    removed: tuple[str, ...] = ()  # cells of text that only earlier releases had
 
     @property
     def kernel(self) -> str:

@@ -14,6 +14,7 @@ from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.renames import Place, Renames, places
 from autograder.gradebook.standings import refuse_unknown_bonus
 from autograder.records import Cell, Notebook, Record, Source
+from autograder.roles import ANSWERS
 
 
 class NextVersion(Record, frozen=True):
@@ -175,9 +176,10 @@ def _with_keys(ledger: Ledger, new: Sequence[Place], renames: Renames) -> tuple[
 def _remember_releases(source: Source, before: Source | None, renames: Renames) -> Source:
     """Students keep the release that they fetched, so its texts and ids are not their edits."""
     earlier = {id(place.cell): old for place, old in renames.earlier.items()}
+    old_notebooks = before.notebooks if before else ()
     unnamed = {
         (renames.notebooks.get(notebook.name, notebook.name), cell.id): cell
-        for notebook in (before.notebooks if before else ())
+        for notebook in old_notebooks
         for cell in notebook.cells
         if not cell.grade_id
     }
@@ -191,8 +193,16 @@ def _remember_releases(source: Source, before: Source | None, renames: Renames) 
             ids.add((was.id if was else "", old.question.name))
         return replace(cell, earlier=tuple(sorted(texts)), former_ids=tuple(sorted(ids)))
 
-    notebooks = (
-        replace(notebook, cells=tuple(remember(notebook, cell) for cell in notebook.cells))
-        for notebook in source.notebooks
-    )
+    prose = {renames.notebooks.get(it.name, it.name): _prose(it) for it in old_notebooks}
+    notebooks = []
+    for notebook in source.notebooks:
+        notebook = replace(notebook, cells=tuple(remember(notebook, it) for it in notebook.cells))
+        removed = prose.get(notebook.name, set()) - _prose(notebook)
+        notebooks.append(replace(notebook, removed=tuple(sorted(removed))))
     return replace(source, notebooks=tuple(notebooks))
+
+
+def _prose(notebook: Notebook) -> set[str]:
+    """Return every text that students have been given to read in this notebook."""
+    cells = (it for it in notebook.cells if it.cell_type != "code" and it.role not in ANSWERS)
+    return {*notebook.removed, *(text for it in cells for text in (it.released, *it.earlier))}

@@ -70,4 +70,6 @@ def _own_names(placed: Placed) -> set[str]:
 
 
 def _untouched(placed: Placed) -> bool:
-    return placed.origin is not None and texts.as_released(placed.origin, placed.text)
+    if placed.origin is None:
+        return placed.own is None
+    return texts.as_released(placed.origin, placed.text)

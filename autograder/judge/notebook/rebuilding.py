@@ -88,7 +88,8 @@ class _Builder:
 
     def added_cell(self, own: Written) -> Placed:
         known = not own.grade_id or any(own.grade_id == it.grade_id for it in self.source)
-        text = OwnText(own.text, own.attachments)
+        is_authors = texts.tidy(own.text) in map(texts.tidy, self.notebook.removed)
+        text = None if is_authors else OwnText(own.text, own.attachments)
         return Placed(own.cell_type, own.text, None, own.attachments, withdrawn=not known, own=text)
 
     def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
