@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint bench browser
+.PHONY: demo test test-slow lint bench browser
 
 demo: $(READY)  ## Grade a simulated class on every assignment, in ./demo
 	$(BIN)/autograder demo demo
 
 test: lint browser
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
+
+test-slow: $(READY)  ## The course's audits, installations, random terms and killed commands
+	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
 
 lint: $(READY)
 	$(BIN)/ruff check

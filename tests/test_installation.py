@@ -10,6 +10,8 @@ import zipfile
 import pytest
 from harness import ROOT, autograder, exported
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def dist(tmp_path_factory):

@@ -5,6 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from autograder.course.exchange import TERMS, Terms, exchange_folder
 from autograder.course.files import write_file
@@ -62,7 +63,10 @@ def publish(course: Course, assignment: str) -> Published:
         names = [name for name in book.assignments if (folder / "outbound" / name).is_dir()]
         dates = {name: due for name in names if (due := book.ledger(name).due)}
         stale = source_changed(book.ledger(assignment))
-    terms = Terms(course.settings.timezone, dates, course.settings.late)
+    late = course.settings.late
+    if course.prefers_on_time:  # nbgrader's own setting may say so
+        late = replace(late, counts="latest on time")
+    terms = Terms(course.settings.timezone, dates, late)
     _share(course, folder / TERMS, msgspec.json.encode(terms))
     return Published(assignment, dates.get(assignment), folder.parent, stale, again)
 

@@ -16,7 +16,7 @@ from autograder.course.exchange import TERMS, Terms, exchange_root
 from autograder.course.files import write_file
 from autograder.course.folder import NBGRADER_FILE, Course, is_course
 from autograder.course.nbgrader.exchange import run, student_config
-from autograder.course.settings import Settings
+from autograder.course.settings import LatePolicy, Settings
 from autograder.errors import UserError
 from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
@@ -48,7 +48,8 @@ class Receipt:
     time: datetime
     due: datetime | None
     zone: ZoneInfo  # the course's
-    share_lost: float  # for lateness, if the student has no extension
+    share_lost: float  # for lateness, if the student has no extension and no slip days
+    policy: LatePolicy
     checksums: dict[str, str]  # the SHA-256 of each notebook, by file name
     copy: Path  # the folder where the student has a copy of what they handed in
     unfinished: tuple[Unfinished, ...]
@@ -157,6 +158,7 @@ def submit(own: StudentFolder, assignment: str) -> Receipt:
         due=due,
         zone=ZoneInfo(terms.timezone),
         share_lost=share_lost(terms.late, time - due) if due and time > due else 0,
+        policy=terms.late,
         checksums={it.name: hashlib.sha256(it.read_bytes()).hexdigest() for it in notebooks},
         copy=Path(done.cache_path),
         unfinished=unfinished,

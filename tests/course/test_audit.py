@@ -10,6 +10,8 @@ from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import open_course
 from autograder.course.source import read_source
 
+pytestmark = pytest.mark.slow
+
 COURSE = open_course(ROOT)
 CORE = "project sample_covariance pca clustering_cost kmeans pca_svd same_components inpaint"
 

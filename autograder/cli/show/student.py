@@ -53,13 +53,14 @@ def receipt(it: "Receipt") -> Iterator[str]:
         yield f"Warning: {_unfinished(notebook)}"
     if it.due and it.time > it.due:
         lateness = f"{duration(it.time - it.due)} after the deadline, {on_clock(it.due, it.zone)}"
-        cost = f" Without an extension, that costs {it.share_lost:.0%} of the score."
+        relief = "an extension or slip days" if it.policy.slip_days else "an extension"
+        cost = f" Without {relief}, that costs {it.share_lost:.0%} of the score."
         yield f"Warning: This is {lateness}.{cost if it.share_lost else ''}"
     when = on_clock(it.time, it.zone)
     yield f"Receipt: {it.student} handed in {it.assignment} to {it.course} on {when}."
     for name, checksum in it.checksums.items():
         yield f"  {name}  sha256 {checksum}"
-    yield f"A copy is in {it.copy}. You can hand in again: the latest counts."
+    yield f"A copy is in {it.copy}. You can hand in again: the {it.policy.counts} counts."
 
 
 def _unfinished(notebook: "Unfinished") -> str:
