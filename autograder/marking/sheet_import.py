@@ -117,11 +117,22 @@ class _Finder:
         if key is None or key.answer not in self.answers:
             return None
         answers = self.answers[key.answer]
+        answers = [it for it in answers if not self._was_left_out(it, key.time)] or answers
         out_of = self._points_at(answers[0].question, key.time)
         shown = [(it, entered(_score(self.ledger, it, out_of, key.time))) for it in answers]
         fitting = [pair for pair in shown if state_part(pair[1]) == key.state]
         # If nobody fits, the gradebook was restored to before the marks that the sheet shows.
         return _Target(tuple(fitting or ((it, Entered()) for it in answers)), out_of)
+
+    def _was_left_out(self, answer: _Answer, time: datetime) -> bool:
+        """Return whether the answer is not one to mark, and already was not at that time."""
+        one, ledger = answer.standing, self.ledger
+        assert one.timing.work
+        if one.is_current and one.graded is answer.attempt:
+            return False
+        attempts = one.timing.work.attempts
+        preferences = [ledger.preferences[it.id] for it in attempts if it.id in ledger.preferences]
+        return all(it.at <= time for it in (*attempts, *preferences, *ledger.versions))
 
     def _old_target(self, row: SheetRow) -> _Target | None:
         answers = self.answers.get(answer_part(self.ledger.name, row.question, row.answer))

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 
 import pytest
 from classroom import BLANK, CELLS, LAB, Room, without_judges, write_source
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -296,6 +296,7 @@ def test_random_terms(registered, tmp_path_factory, monkeypatch, terms):
 
     without_judges(monkeypatch)
     options = {"derandomize": True, "deadline": None, "suppress_health_check": list(HealthCheck)}
+    options["phases"] = [Phase.generate]  # shrinking a term takes minutes
     run_state_machine_as_test(
         new_term, settings=settings(max_examples=terms, stateful_step_count=30, **options)
     )

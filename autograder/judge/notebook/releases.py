@@ -156,16 +156,16 @@ def _weigh(
     return evidence
 
 
-class Place(NamedTuple):
+class Slot(NamedTuple):
     landmark: int  # the source position of the nearest cell that is recognised for certain
     expected: int  # the source position that is reached by counting cells from there
 
 
-def _count_on(origins: list[int | None], edge: int, step: int) -> list[Place]:
+def _count_on(origins: list[int | None], edge: int, step: int) -> list[Slot]:
     places, landmark, distance = [], edge, 0
     for origin in origins:
         distance += step
-        places.append(Place(landmark, landmark + distance))
+        places.append(Slot(landmark, landmark + distance))
         if origin is not None:
             landmark, distance = origin, 0
     return places
