@@ -38,7 +38,10 @@ def release(course: Course, name: str, renamed: Mapping[str, str] = {}) -> Relea
     course.refuse_overlaps()
     with alone(course):
         with reading(course, details=False) as book:
-            latest = read_next(book.ledger(name), releasing=True, stated=renamed)
+            ledger = book.ledger(name)
+            if course.native and not ledger.version:  # it may be an assignment under a new name
+                book.refuse_lost_source()
+            latest = read_next(ledger, releasing=True, stated=renamed)
         assignment = for_judge(course, latest.source, confined=not obstacle())
         # A course written for stock nbgrader may repeat a solution's line on purpose.
         repeats = list(_repeated_lines(latest.source))

@@ -82,6 +82,10 @@ def match(
         list[str] | None,
         typer.Argument(metavar="[STUDENT]...", help="All of a group. [default: nobody]"),
     ] = None,
+    attempt: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="If ID has several people's work: one attempt of it."),
+    ] = None,
     why: WhyOption = "",
     course: CourseOption = None,
 ) -> None:
@@ -90,7 +94,8 @@ def match(
     from autograder.intake.corrections import match
 
     opened = course_in(course)
-    say_all(show.matched(match(opened, opened.assignment(assignment), holder, students or [], why)))
+    done = match(opened, opened.assignment(assignment), holder, students or [], why, attempt)
+    say_all(show.matched(done))
 
 
 @app.command()
@@ -193,6 +198,8 @@ def mark(
     elif sheet:
         entered = import_sheet(opened, name, sheet)
         say(f"Updated {count(entered.changed, 'answer')}; {entered.awaited} still to mark.")
+        for line, before, now in entered.corrected:
+            say(f"  Line {line}: {now:g} replaces the {before:g} that this file gave before.")
         if entered.skipped:
             listed = "".join(f"\n  {show.skipped(it)}" for it in entered.skipped)
             raise UserError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autograder.course.files import read_submission, write_file, write_folder
 from autograder.course.folder import Course
-from autograder.gradebook.facts import Attempt
+from autograder.gradebook.facts import Attempt, Fact
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.results import Summary
 from autograder.records import Record, Submission, digest
@@ -42,19 +42,28 @@ def count(ledger: Ledger, attempts: Sequence[Attempt], on_time: OnTime | None = 
 
 
 def _choose(ledger: Ledger, ordered: list[Attempt], on_time: OnTime | None) -> Attempt:
-    candidates = [one for one in ordered if not one.lost] or ordered
+    originals = [one for one in ordered if not one.mends]
+    originals = [one for one in originals if not one.lost] or originals
+    # After a restore, a copy of a later attempt is first taken for a mend of the one before it.
+    collected = {one.files for one in originals if one.system != BY_HAND}
+    mends = [one for one in ordered if one.mends and one.files not in collected]
     preferences = [ledger.preferences[one.id] for one in ordered if one.id in ledger.preferences]
-    preference = max(preferences, key=lambda one: one.id, default=None)
-    if preference and all(one.id < preference.id for one in candidates if not one.mends):
-        preferred = ledger.all_attempts[preference.attempt]
-        mended = [one for one in ordered if one.mends == preferred.original]
-        return max((one for one in mended if one.id > preference.id), key=_id, default=preferred)
-    if on_time:
-        for attempt in reversed(candidates):
-            timed = timed_by(ledger, ordered, attempt)
-            if on_time(time_of(ledger, timed), timed.late):
-                return attempt
-    return candidates[-1]
+    preference = max(preferences, key=_id, default=None)
+    if preference and all(one.id < preference.id for one in originals):
+        chosen = ledger.all_attempts[preference.attempt]
+        mends = [one for one in mends if one.id > preference.id]
+    else:
+        timed = {one.id: timed_by(ledger, ordered, one) for one in originals} if on_time else {}
+        punctual = [
+            one
+            for one in originals
+            if on_time and on_time(time_of(ledger, timed[one.id]), timed[one.id].late)
+        ]
+        chosen = (punctual or originals)[-1]
+    # A mend lasts until something new is handed in, and the same work again is nothing new.
+    content = ledger.all_attempts[chosen.original].content
+    mends = [one for one in mends if ledger.all_attempts[one.mends].content == content]
+    return max(mends, key=_id, default=chosen)
 
 
 def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
@@ -72,8 +81,8 @@ def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
     return sorted(attempts, key=lambda one: (place[one.original], one.id))
 
 
-def _id(attempt: Attempt) -> int:
-    return attempt.id
+def _id(fact: Fact) -> int:
+    return fact.id
 
 
 def _came_before(one: Attempt, other: Attempt) -> bool:

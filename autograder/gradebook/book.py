@@ -92,6 +92,24 @@ class Gradebook:
         """Return every assignment that has facts, even one whose source is gone."""
         return [self.stored(name) for name in sorted(self._db.latest_facts().keys() - {COURSE})]
 
+    def without_source(self) -> list[str]:
+        """Return the assignments that have work, but whose source folder is gone or renamed.
+
+        A weight of 0 in the settings says that this is meant.
+        """
+        names = self._db.latest_facts().keys() - {COURSE, *self.assignments}
+        counting = [name for name in sorted(names) if self.course.settings.of(name).weight]
+        return [name for name in counting if self.stored(name).attempts]
+
+    def refuse_lost_source(self) -> None:
+        for name in self.without_source():
+            raise UserError(
+                f"{name} has work, but {self.course.path('source', name)} is gone. "
+                "Work and marks are kept under the folder's name, so if you renamed it, name it "
+                f"back. If it does not count, set assignments[{name!r}] = {{'weight': 0}} in "
+                "course_config.py."
+            )
+
     def timetable(self, name: str) -> Timetable:
         return Timetable(self.ledger(name), self.students, self._slip_days_before(name))
 

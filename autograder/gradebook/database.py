@@ -148,8 +148,8 @@ class Database:
 
     def latest_facts(self) -> dict[str, int]:
         """Return, by assignment, the id of the last fact that anything is worked out from."""
-        query = "SELECT assignment, max(id) FROM autograder_fact WHERE kind != 'Event' GROUP BY 1"
-        return dict(self.execute(query).fetchall())
+        where = "kind != 'Event' GROUP BY assignment"
+        return dict(self._rows("assignment, max(id)", "autograder_fact", where))
 
     def summaries(self, assignment: str) -> dict[int, Summary]:
         rows = self._rows("attempt, summary", "autograder_grading", "assignment = ?", assignment)

@@ -1,5 +1,7 @@
 """Takes in what formgrader and nbgrader's other tools changed in nbgrader's tables."""
 
+import logging
+import math
 from datetime import UTC, datetime
 from typing import Any
 
@@ -28,6 +30,7 @@ from autograder.records import digest
 
 BY = "nbgrader"  # its tools do not say who used them
 WHY = "formgrader or another nbgrader tool"
+log = logging.getLogger(__name__)
 
 
 def take_in_students(db: Database, students: Students) -> None:
@@ -47,9 +50,14 @@ def take_in_students(db: Database, students: Students) -> None:
         is_added = student.retired or student.origin == "expected"
         origin = "nbgrader" if is_added else student.origin
         students.update(student, person=person, origin=origin, retired=False)
-        excusal = students.allowances.excusals.get(student.key)
-        if excusal and excusal.by == BY:
-            students.add(Excusal(student.key, False, at=edit.time, by=BY, why=f"added in {WHY}"))
+        welcome_back(students, student.key)
+
+
+def welcome_back(students: Students, key: int) -> None:
+    """A student who was removed through nbgrader, and is listed again, is back in the course."""
+    excusal = students.allowances.excusals.get(key)
+    if excusal and excusal.by == BY:
+        students.add(Excusal(key, False, why="listed again"))
 
 
 def take_in(ledger: Ledger, students: Students) -> bool:
@@ -156,8 +164,10 @@ class _Edits:
         own = self.held.setdefault(student.key, [])
         at_that_time = [one for one in own if attempts.time_of(ledger, one) == rows.time]
         shown = self._shown(label)
-        if shown and not ledger.summaries[shown.id].is_nbgraders:
-            return shown
+        if shown in own and shown:
+            timed = attempts.timed_by(ledger, attempts.in_order(own), shown)
+            if rows.time in (attempts.time_of(ledger, it) for it in (shown, timed)):
+                return shown
         if not at_that_time:
             own.append(attempts.add_lost(ledger, student.key, digest(label, rows.time), rows.time))
         return (at_that_time or own)[-1]
@@ -176,14 +186,35 @@ class _Edits:
             changes = {"comment": edit.new[0] or ""}
         else:
             changes = _mark_changes(edit, ledger.summaries[attempt.id].is_nbgraders)
+            if not all(_is_number(changes.get(it)) for it in ("score", "extra")):
+                log.warning(
+                    f"{student.label}'s mark for {question.name} is no number, and is not used."
+                )
+                return
+            if "score" in changes and not seen.ruling:
+                changes |= self._seen_before_regrade(edit, attempt, question)
         if changes and changes != {"comment": seen.comment}:
             time = min(edit.time, datetime.now(UTC))
             marks.give(ledger, attempt, seen, **changes, at=time, by=BY, why=WHY)
 
+    def _seen_before_regrade(
+        self, edit: Edit, attempt: Attempt, question: Question
+    ) -> dict[str, float]:
+        """The mark is about the automatic score in its row, which a regrade may have changed."""
+        *_, points, automatic = edit.new
+        shown = Automatic(automatic, points or question.points).share
+        now = marks.automatic_of(self.ledger, attempt.id, question.key).share
+        is_changed = shown is not None and now is not None and abs(shown - now) > 0.001
+        return {"automatic": shown or 0} if is_changed else {}
+
+
+def _is_number(value: object) -> bool:
+    return value is None or (isinstance(value, int | float) and math.isfinite(value))
+
 
 def _mark_changes(edit: Edit, graded_by_nbgrader: bool) -> dict[str, Any]:
     """Return only what the edit changed, since the rest of its row may be out of date."""
-    manual, extra, waits, points = edit.new
+    manual, extra, waits, points, _ = edit.new
     old_manual, old_extra, waited = edit.old or (None, None, False)
     changes: dict[str, Any] = {}
     if extra != old_extra:

@@ -36,6 +36,7 @@ class Student(Fact, frozen=True):
     sender: str = ""  # whom a student from a download stands for
     scope: str = ""  # the only assignment in which that sender's number means something
     retired: bool = False  # the work that brought them here turned out to be somebody else's
+    same_as: int = 0  # the student whom a class list has shown this one to be
 
     @property
     def is_listed(self) -> bool:
@@ -168,6 +169,7 @@ class Question(Record, frozen=True):
     name: str
     role: Role
     points: float = 0
+    wording: str = ""  # a digest, to tell a question that comes back from a new one of that name
 
     @property
     def is_graded(self) -> bool:
@@ -189,6 +191,7 @@ class Version(Fact, frozen=True):
     fingerprint: str
     notebooks: tuple[str, ...]
     questions: tuple[Question, ...]
+    stated: dict[str, str] = {}  # the renamings that the user gave for it
 
 
 class Mark(Fact, frozen=True):
@@ -208,7 +211,9 @@ class Mark(Fact, frozen=True):
     unconfirmed: bool = False  # it came to us already waiting for confirmation
     only: int = 0  # the one member of a group that it is for; format 1 let their marks differ
     sheet: str = ""  # the row of a marking sheet that gave it
-    adjusted: bool = False  # `adjust` gave it, so the student may read why
+    adjusted: bool = False  # `adjust` gave the score
+    reason: str = ""  # for the adjustment; the student reads it
+    total: float | None = None  # the total that it is a share of, if `adjust` set one
 
 
 class Ruling(Fact, frozen=True):

@@ -21,6 +21,7 @@ from autograder.gradebook.submitted import folder_stats, note_held, reading_rule
 from autograder.records import RUNTIME
 
 FEEDBACK_SIGNATURE = b'<meta name="generator" content="autograder feedback">'
+STAMP = ".autograder"  # says what a folder in `autograded/` was made from
 log = logging.getLogger(__name__)
 
 
@@ -89,7 +90,7 @@ class FolderCopies:
         """Move a folder aside if it has files that its attempt does not, such as oversized ones."""
         name = self.ledger.name
         kept = attempt and attempts.kept_in(self.course, name, attempt.files)
-        if folder.is_symlink() or not kept or not _sizes(folder) <= _sizes(kept):
+        if folder.is_symlink() or not _sizes(folder) <= (_sizes(kept) if kept else set()):
             aside = self.course.root / files.ASIDE / "submitted" / name / label
             log.warning(f"{folder} had to go, and is kept as {files.move_aside(folder, aside)}.")
 
@@ -103,11 +104,16 @@ class FolderCopies:
         notebooks = self.ledger.summaries[attempt.id].notebooks
         time = shown_time(self.ledger, one)
         wanted = attempts.graded_digest(attempt, notebooks, time)
-        if copy.graded == wanted and folder.is_dir():
+        # The gradebook may have been restored from before the folder was written.
+        if (
+            copy.graded == wanted
+            and folder.is_dir()
+            and files.read_note(folder / STAMP) in ("", wanted)
+        ):
             return
         graded = attempts.graded_in(self.course, self.ledger.name, notebooks)
         if notebooks and graded.is_dir():
-            content = self._other_files(attempt) | _read_all(graded)
+            content = self._other_files(attempt) | _read_all(graded) | {STAMP: wanted.encode()}
             if time:  # formgrader compares it with the one in `submitted/`
                 content[TIMESTAMP] = files.timestamp_text(time)
             files.write_folder(folder, _without_clashes(content))

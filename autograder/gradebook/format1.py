@@ -30,6 +30,7 @@ from autograder.gradebook.results import Summary, automatic_scores, doubted
 from autograder.gradebook.students import Students
 from autograder.lms.people import Person
 from autograder.records import Note, Record, Result, Source, Status, digest
+from autograder.roles import role_of
 
 BY = facts.EARLIER_FORMAT
 TABLES = "cause master result history parked alias unlisted match attempt holding extension seen"
@@ -139,7 +140,7 @@ def convert_assignment(ledger: Ledger, students: Students, details: bool) -> Non
     conversion = _Conversion(ledger, students, details)
     source = conversion.source()
     conversion.attempts()
-    submitted.take_in(ledger, students)
+    conversion.folders()
     if source:
         conversion.results(source)
     conversion.marks()
@@ -174,11 +175,35 @@ class _Conversion:
             files = sources.given_files(self.course, folder) if folder.is_dir() else {}
             fingerprint = sources.source_fingerprint(source, files)
             notebooks = tuple(notebook.name for notebook in source.notebooks)
+            is_unedited = self._is_unedited(source, files)
             questions = tuple(place.question for place in places(source))
             self.ledger.add(facts.Version(fingerprint, notebooks, questions, by=BY))
-            self.ledger.save_source(source, "", "")
+            inputs = (
+                sources.inputs_digest(self.course, self.name, notebooks)
+                if is_unedited
+                else "edited"
+            )
+            self.ledger.save_source(source, inputs, "")
             return source
         return None
+
+    def _is_unedited(self, source: Source, files: dict[str, bytes]) -> bool:
+        """Compare the source's folder with what was stored, without loading nbgrader."""
+        folder = self.course.path("source", self.name)
+        if not folder.is_dir() or sources.given_files(self.course, folder) != files:
+            return False
+        ends = [self.course.option("IncludeHeaderFooter", end, "") for end in ("header", "footer")]
+        for notebook in source.notebooks:
+            try:
+                cells = _cells_in(folder / f"{notebook.name}.ipynb")
+            except (OSError, ValueError, LookupError, TypeError, AttributeError):
+                return False
+            stored = [(cell.source, cell.grade_id, cell.points) for cell in notebook.cells]
+            if any(cell not in stored for cell in cells) or (
+                len(cells) < len(stored) and not any(ends)
+            ):
+                return False
+        return True
 
     def attempts(self) -> None:
         ledger = self.ledger
@@ -217,6 +242,16 @@ class _Conversion:
             is_unedited = files == attempt.files and from_stored(time) == holding.time
             stats = stats[:16] + rules if is_unedited else ""
             submitted.note_held(ledger, label, attempt.id, holding.time, holding.secret, stats)
+
+    def folders(self) -> None:
+        """In format 1 the folder was what counted, even if staff put an earlier attempt back."""
+        ledger = self.ledger
+        written = {label: copy.attempt for label, copy in ledger.copies.items()}
+        known = set(ledger.all_attempts)
+        submitted.take_in(ledger, self.students)
+        for label, before in written.items():
+            if (now := ledger.copies[label].attempt) != before and now in known:
+                ledger.add(facts.Preference(now, by=BY))
 
     def _claims(self, old: list[_Attempt], new: dict[int, Attempt]) -> None:
         groups = []
@@ -335,9 +370,11 @@ class _Conversion:
         return Mark(question, attempt.id, given.answer, given.share, at=at, by=BY)
 
     def _out_of(self, mark: Mark, cause: str) -> Mark:
-        """If the points changed after the last grading, the mark was out of the earlier ones."""
+        """Format 1 did not say what a mark was out of. Where the points have changed, it waits."""
         points = automatic_of(self.ledger, mark.attempt, mark.question).points
-        return replace(mark, out_of=points or mark.out_of, why=cause)
+        is_doubtful = points not in (0, mark.out_of) or (mark.score or 0) > mark.out_of
+        unconfirmed = mark.unconfirmed or is_doubtful
+        return replace(mark, out_of=mark.out_of or points, unconfirmed=unconfirmed, why=cause)
 
     def _causes(self) -> dict[tuple[str, str], str]:
         query = """SELECT student, notebook, question, cause FROM autograder_history
@@ -377,6 +414,15 @@ class _Conversion:
             about = {"at": datetime.fromisoformat(time).replace(tzinfo=UTC), "by": BY, "why": cause}
             event = facts.Event(tuple(changes), attempt.id if attempt else 0, self.key(label))
             self.ledger.add(replace(event, **about))
+
+
+def _cells_in(path: Path) -> list[tuple[str, str, float]]:
+    found = []
+    for cell in json.loads(path.read_bytes())["cells"]:
+        text, about = "".join(cell["source"]), cell["metadata"].get("nbgrader", {})
+        name = "" if role_of(cell["metadata"], text) == "free" else about["grade_id"]
+        found.append((text, name, float(about.get("points") or 0)))
+    return found
 
 
 def _as_attempt(parts: list[_Attempt]) -> Attempt:

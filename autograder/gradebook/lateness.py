@@ -32,7 +32,7 @@ def lateness(course: Course, standings: Sequence[Standing]) -> Lateness:
                 marked_late.append(one.label)
             elif work.late is None and one.timing.due:
                 untimed.append(one.label)
-    late = {one.label: one.late for one in standings if one.late}
+    late = {one.label: one.late for one in standings if one.late > course.settings.late.grace}
     return Lateness(late, tuple(marked_late), tuple(untimed) if has_penalty(course) else ())
 
 

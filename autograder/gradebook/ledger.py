@@ -112,11 +112,30 @@ class Ledger:
     def group_of(self) -> dict[int, Group]:
         return {student: group for group in self.groups for student in group.members}
 
-    def attempts_by_student(self) -> dict[int, list[Attempt]]:
-        held, groups = defaultdict(list), self.group_of()
-        for attempt in self.attempts:
-            for student in with_groups(self.owners_of(attempt), groups):
-                held[student].append(attempt)
+    def holders(self) -> dict[int, set[int]]:
+        """Return, by attempt, the students who share it: its owners and their groups.
+
+        Partners who are added by uploading the same files again share the first upload too.
+        """
+        groups, attempts = self.group_of(), self.attempts
+        owners = {attempt.id: self.owners_of(attempt) for attempt in attempts}
+        together = defaultdict(list)
+        for attempt in attempts:
+            if attempt.people[1:]:
+                together[attempt.files].append(owners[attempt.id])
+        for attempt in attempts if together else ():
+            for team in together.get(self.all_attempts[attempt.original].files, ()):
+                if owners[attempt.id] and owners[attempt.id] < team:
+                    owners[attempt.id] = team
+        return {number: with_groups(own, groups) for number, own in owners.items()}
+
+    def attempts_by_student(
+        self, holders: dict[int, set[int]] | None = None
+    ) -> dict[int, list[Attempt]]:
+        held = defaultdict(list)
+        for number, students in (holders or self.holders()).items():
+            for student in students:
+                held[student].append(self.all_attempts[number])
         return dict(held)
 
     @property

@@ -91,7 +91,7 @@ def _with_mark(
     ledger: Ledger, found: Score, attempt: Attempt, given: Automatic, marks: Sequence[Mark]
 ) -> Score:
     question, latest = found.question, marks[0].id
-    on_this = next((mark for mark in marks if _is_on(ledger, mark, attempt, given)), None)
+    on_this = next((mark for mark in marks if is_on(ledger, mark, attempt, given)), None)
     mark = on_this or marks[0]
     is_blank = question.role == "manual" and given.score == 0
     if is_blank and not on_this and mark.automatic is None:
@@ -106,7 +106,7 @@ def _with_mark(
     return Score(question, found.automatic, manual, mark.extra, outdated, mark, latest=latest)
 
 
-def _is_on(ledger: Ledger, mark: Mark, attempt: Attempt, given: Automatic) -> bool:
+def is_on(ledger: Ledger, mark: Mark, attempt: Attempt, given: Automatic) -> bool:
     """Return whether the mark was given on these files, or on this very written answer."""
     if mark.attempt == attempt.id or ledger.all_attempts[mark.attempt].files == attempt.files:
         return True
@@ -137,13 +137,10 @@ def give(ledger: Ledger, attempt: Attempt, seen: Score, **changes: Any) -> Mark:
 
     A new `score`, even None, is about this attempt. A comment alone confirms nothing.
     """
-    question, before = seen.question, seen.mark
-    for other in ledger.marks.get(attempt.id, ()):
-        if other.question == question.key and other.id > seen.latest and not other.only:
-            raise Clash(f"{other.by} has marked {question.name} meanwhile. Read that mark first.")
-    if before is None or "score" in changes:
+    question, mark = seen.question, seen.mark
+    if mark is None or "score" in changes:
         given = automatic_of(ledger, attempt.id, question.key)
-        before = Mark(
+        mark = Mark(
             question.key,
             attempt.id,
             given.answer,
@@ -153,14 +150,18 @@ def give(ledger: Ledger, attempt: Attempt, seen: Score, **changes: Any) -> Mark:
             comment=seen.comment,
             ruling=seen.ruling.id if seen.ruling else 0,
         )
-    changes["gives_score"] = "score" in changes
-    about = {"at": NEVER, "by": "", "why": before.why if before.adjusted else "", "sheet": ""}
-    if before.adjusted:
-        changes.pop("why", None)  # the student reads why the score was adjusted
-    return ledger.add(replace(before, **(about | changes), replaces=seen.latest))
+    return _append(ledger, attempt, seen, mark, gives_score="score" in changes, **changes)
 
 
-def restore(ledger: Ledger, mark: Mark, seen: Score, why: str) -> Mark:
+def restore(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, why: str) -> Mark:
     """Append an earlier mark again, about what it was about then, with the present comment."""
-    again = replace(mark, at=NEVER, by="", why=why, sheet="", gives_score=True)
-    return ledger.add(replace(again, comment=seen.comment, replaces=seen.latest))
+    return _append(ledger, attempt, seen, mark, gives_score=True, comment=seen.comment, why=why)
+
+
+def _append(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, **changes: Any) -> Mark:
+    for other in ledger.marks.get(attempt.id, ()):
+        if other.question == mark.question and other.id > seen.latest and not other.only:
+            name = seen.question.name
+            raise Clash(f"{other.by} has marked {name} meanwhile. Read that mark first.")
+    unsigned = replace(mark, at=NEVER, by="", why="", sheet="", replaces=seen.latest)
+    return ledger.add(replace(unsigned, **changes))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autograder.gradebook.facts import Question
 from autograder.gradebook.nbgrader_rows import default_key
-from autograder.records import Cell, Source
+from autograder.records import Cell, Source, digest
 
 # How much of the wording two questions share.
 SURELY, LIKELY, PERHAPS = 0.9, 0.6, 0.35
@@ -35,9 +35,9 @@ def places(source: Source) -> list[Place]:
         for cell in notebook.cells:
             if cell.grade_id:
                 key = default_key(notebook.name, cell.grade_id)
-                question = Question(key, notebook.name, cell.grade_id, cell.role, cell.points)
-                text = f"{above} {cell.source}" if cell.role == "manual" else cell.source
-                found.append(Place(question, cell, tuple(text.split())))
+                words = (f"{above} {cell.source}" if cell.role == "manual" else cell.source).split()
+                about = notebook.name, cell.grade_id, cell.role, cell.points, digest(words)[:8]
+                found.append(Place(Question(key, *about), cell, tuple(words)))
             above = cell.source
     return found
 
@@ -74,20 +74,28 @@ class Renames:
         self.added = [place for place in new if place not in self.earlier]
         self.notebooks = pair_notebooks(old, new)
 
-        def notebook(place: Place) -> str:
-            name = place.question.notebook
-            return self.notebooks.get(name, "") if place in self.gone else name
-
+        self._old = list(old)
         # The wording comes before the id, because inserting a question often renumbers the rest.
-        self._pair_by(lambda it: it.wording and (notebook(it), it.question.role, it.wording))
-        self._pair_by(lambda it: it.cell_id and (notebook(it), it.cell_id), LIKELY)
-        self._pair_by(lambda it: (notebook(it), it.question.name), unless_outdone=True)
-        self._pair_by(lambda it: (it.question.role, it.question.name), LIKELY)
+        self._pair_by(lambda it: it.wording and (self._home(it), it.question.role, it.wording))
+        self._pair_by(lambda it: it.cell_id and (self._home(it), it.cell_id), LIKELY)
         for before in list(self.gone):
             alike = self._alike(before, self.added, SURELY)
             if len(alike) == 1 and len(self._alike(alike[0], self.gone, SURELY)) == 1:
                 self._pair(before, alike[0])
-        self._pair_by(lambda it: (notebook(it), it.question.name))
+        rest, sure = list(self.gone), set(self.earlier)
+        self._pair_by(lambda it: (self._home(it), it.question.name))
+        # These keep their id, but it may now be another question's.
+        self.suspect = [
+            (before, later)
+            for later, before in self.earlier.items()
+            if later not in sure and _is_suspect(before, later, rest)
+        ]
+        self._pair_by(lambda it: (it.question.role, it.question.name), LIKELY)
+
+    def _home(self, place: Place) -> str:
+        """Return the present name of a question's notebook."""
+        name = place.question.notebook
+        return self.notebooks.get(name, "") if place in self._old else name
 
     def candidates(self, before: Place) -> list[Place]:
         """Return the new questions that may be this vanished one under another name."""
@@ -97,19 +105,10 @@ class Renames:
         alike = self._alike(before, same_kind, PERHAPS)
         return [it for it in same_kind if it in alike or (it.cell_id or None) == before.cell_id]
 
-    def _pair_by(
-        self, key: Callable[[Place], Hashable], least: float = 0, unless_outdone: bool = False
-    ) -> None:
+    def _pair_by(self, key: Callable[[Place], Hashable], least: float = 0) -> None:
         before, after = _unique(self.gone, key), _unique(self.added, key)
         for value in [value for value in before if value in after]:
-            likeness = _likeness(before[value], after[value])
-            if (
-                unless_outdone
-                and likeness < SURELY
-                and self._alike(before[value], self.added, SURELY)
-            ):
-                continue
-            if likeness >= least:
+            if _likeness(before[value], after[value]) >= least:
                 self._pair(before[value], after[value])
 
     def _pair(self, before: Place, later: Place) -> None:
@@ -121,6 +120,20 @@ class Renames:
     def _alike(place: Place, others: Iterable[Place], least: float) -> list[Place]:
         same_kind = (it for it in others if it.question.role == place.question.role)
         return [it for it in same_kind if _likeness(place, it) >= least]
+
+
+def _is_suspect(before: Place, later: Place, rivals: Sequence[Place]) -> bool:
+    """Return whether the wording has little in common, or is more like another question's."""
+    if not before.cell or not later.cell or not before.wording:
+        return False
+    own = _likeness(before, later)
+    if any(_likeness(rival, later) >= max(LIKELY, own + 0.1) for rival in rivals):
+        return True
+    if later.cell.source and before.cell.source == later.cell.source:
+        return False
+    # Tests are rewritten freely, so only a new cell in their place is a new question.
+    is_new_cell = bool(before.cell_id and later.cell_id) and before.cell_id != later.cell_id
+    return own < PERHAPS and (later.question.role in ("manual", "task") or is_new_cell)
 
 
 def _unique(found: Collection[Place], key: Callable[[Place], Hashable]) -> dict[Hashable, Place]:

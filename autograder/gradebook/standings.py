@@ -185,8 +185,8 @@ def refuse_unknown_bonus(ledger: Ledger, questions: Sequence[Question]) -> None:
         if graded and not any(question.is_called(name) for question in graded):
             raise UserError(
                 f"course_config.py: assignments[{ledger.name!r}].bonus names {name!r}, which is "
-                f"not one of its questions: {', '.join(it.name for it in graded)}. Correct it, "
-                f"or if the question is new, run `autograder release {ledger.name}`."
+                f"not one of its questions: {', '.join(it.name for it in graded)}. Correct or "
+                "remove that name. A new question can be named once it has been released."
             )
 
 

@@ -49,6 +49,15 @@ class Students:
     def labelled(self, label: str) -> Student:
         return self._by_label[label]
 
+    def current(self, keys: Iterable[int]) -> tuple[int, ...]:
+        """Return the keys, with one key for students who have turned out to be one person."""
+        found = set()
+        for key in keys:
+            while self[key].same_as:
+                key = self[key].same_as
+            found.add(key)
+        return tuple(sorted(found))
+
     def labels(self, keys: Iterable[int]) -> tuple[str, ...]:
         return tuple(sorted(self[key].label for key in keys))
 

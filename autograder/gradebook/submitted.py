@@ -64,6 +64,8 @@ def _take_in_folder(
     secret = "" if folder.is_symlink() else read_note(folder / SECRET)
     earlier = [ledger.all_attempts.get(number) for number, _ in reversed(copy.held)]
     known = [one for one in (*earlier, *own) if one]
+    if known and not found.files and not found.notes:  # as good as deleted, so it is written again
+        return ledger.update_copy(label, attempt=0, stats=stats)
     is_handed_in_again = secret not in ("", copy.secret, *(one.address for one in known))
     attempt = None if is_handed_in_again else _same_as(ledger, found, known, copy.attempt)
 
@@ -81,7 +83,7 @@ def _take_in_folder(
         if attempt.files == digest(found.files):  # `attempts/` may not have been restored
             _keep(ledger, attempt, found)
         if attempt in own:
-            _take_in_time(ledger, attempt, own, time, copy)
+            _take_in_time(ledger, label, attempt, own, time)
         if copy.attempt not in (0, attempt.id) and attempt in earlier:
             log.warning(
                 f"{folder} holds an earlier attempt again. That does not make it count: "
@@ -113,15 +115,27 @@ def _same_as(ledger: Ledger, found: Submission, known: list[Attempt], last: int)
 
 
 def _take_in_time(
-    ledger: Ledger, attempt: Attempt, own: list[Attempt], time: datetime | None, copy: Copy
+    ledger: Ledger, label: str, attempt: Attempt, own: list[Attempt], time: datetime | None
 ) -> None:
-    timed = attempts.timed_by(ledger, attempts.in_order(own), attempt)
-    if time and time != attempts.time_of(ledger, timed) and (attempt.id, time) not in copy.held:
+    timed, copy = (
+        attempts.timed_by(ledger, attempts.in_order(own), attempt),
+        ledger.copies.get(label, Copy()),
+    )
+    if time is None or time == attempts.time_of(ledger, timed):
+        return
+    if (attempt.id, time) not in copy.held:
         ledger.add(TimeGiven(timed.id, time, why=f"{TIMESTAMP} was edited"))
+    elif attempt.id == copy.attempt and time != copy.time:
+        log.warning(
+            f"{label}'s {TIMESTAMP} has a time that it had before, so it may be a stale copy, and "
+            f"is not used. To set that time: autograder collect {ledger.name} --times FILE"
+        )
 
 
 def _student(students: Students, label: str) -> Student:
     student = students.called(label) or students.create(label, origin="folder")
+    if student.same_as:
+        return students[students.current([student.key])[0]]
     origin = "folder" if student.origin == "expected" else student.origin
     return students.update(student, origin=origin, retired=False)
 

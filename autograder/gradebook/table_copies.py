@@ -75,7 +75,6 @@ def _write_submission(
     result = result_digest(one.graded, summary)
     if copy.result != result:
         raised = raised | {*summary.doubts}
-        raised |= {it.question.notebook for it in one.scores if it.outdated}
     table.write(one.label, rows, raised)
     penalty = copy.penalty if one.raw_score is None else one.penalty
     if penalty != copy.penalty:

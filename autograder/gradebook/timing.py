@@ -32,7 +32,8 @@ class Timetable:
         self.due, self.zone, self.policy = ledger.due, course.settings.zone, course.settings.late
         self.most_slip_days = course.settings.of(ledger.name).slip_days
         self.prefers_on_time = course.prefers_on_time
-        self.attempts, self.groups = ledger.attempts_by_student(), ledger.group_of()
+        self.holders, self.groups = ledger.holders(), ledger.group_of()
+        self.attempts = ledger.attempts_by_student(self.holders)
 
     def of(self, student: int) -> Timing:
         attempts = self.attempts.get(student, [])
@@ -70,8 +71,8 @@ class Timetable:
         return count(self.ledger, attempts, on_time)
 
     def _team(self, student: int, work: Counted | None) -> tuple[int, ...]:
-        owners = self.ledger.owners_of(work.attempt) if work else set()
-        return tuple(sorted(with_groups({student, *owners}, self.groups)))
+        team = self.holders[work.attempt.id] if work else with_groups([student], self.groups)
+        return tuple(sorted(team))
 
     def _excusal(self, student: int) -> Excusal | None:
         own, for_the_term = self.allowances

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
@@ -90,7 +91,7 @@ def note_existing(db: Database, kind: str, where: str = "1") -> None:
 
 
 def _note(kind: str, table: str, row: str, old: str, columns: tuple[str, ...], join: str) -> str:
-    points = [POINTS] if kind == "mark" else []
+    points = [POINTS, f"{row}.auto_score"] if kind == "mark" else []
     value = f"json_array({old}, {_array(row, columns, *points)})"
     return NOTE.format(kind=kind, rest=ABOUT[table].format(r=row, value=value, table=join))
 
@@ -113,9 +114,15 @@ def take_edits(db: Database, assignment: str) -> list[Edit]:
     if rows:
         db.execute("DELETE FROM autograder_edit WHERE assignment = ?", [assignment])
     return [
-        Edit(number, from_stored(time) or NEVER, kind, student, notebook, name, *json.loads(value))
+        Edit(number, from_stored(time) or NEVER, kind, student, notebook, name, *_columns(value))
         for number, time, kind, student, notebook, name, value in rows
     ]
+
+
+def _columns(value: str) -> list[Any]:
+    """SQLite writes an infinite number in a way that is not JSON."""
+    infinite = re.compile(r'("(?:[^"\\]|\\.)*")|Inf')
+    return list(json.loads(infinite.sub(lambda found: found[1] or "Infinity", value)))
 
 
 @contextlib.contextmanager

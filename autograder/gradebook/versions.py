@@ -29,7 +29,7 @@ class NextVersion(Record, frozen=True):
 def source_changed(ledger: Ledger) -> bool:
     """Return whether the source differs from what was last released or graded."""
     course, name = ledger.course, ledger.name
-    inputs = ledger.db.source_digests(name)[0]
+    inputs, _ = ledger.db.source_digests(name)
     notebooks = handout(course, name, ledger.notebooks, releasing=True).notebooks
     return bool(inputs) and inputs != sources.inputs_digest(course, name, notebooks)
 
@@ -49,10 +49,14 @@ def read_next(ledger: Ledger, releasing: bool, stated: Mapping[str, str]) -> Nex
 
     source = sources.read_source(course, name, chosen.notebooks)
     old, new = _earlier_places(ledger, before), places(source)
-    renames = Renames(old, new, _stated_pairs(ledger, old, new, stated))
+    if _is_repeat(ledger, stated, new):
+        stated = {}
+    pairs = _stated_pairs(ledger, old, new, stated)
+    renames = Renames(old, new, pairs)
+    returning = _returning(ledger, renames, pairs)
     marked = _marked(ledger)
-    _refuse_doubt(ledger, renames, marked)
-    questions = _with_keys(ledger, new, renames)
+    _refuse_doubt(ledger, renames, returning, marked)
+    questions = _with_keys(ledger, new, renames, returning)
     refuse_unknown_bonus(ledger, questions)
     files = sources.given_files(course, course.path("source", name))
     kept = {question.key for question in questions}
@@ -63,7 +67,9 @@ def read_next(ledger: Ledger, releasing: bool, stated: Mapping[str, str]) -> Nex
     ]
     return NextVersion(
         _remember_releases(source, before, renames),
-        Version(sources.source_fingerprint(source, files), chosen.notebooks, questions),
+        Version(
+            sources.source_fingerprint(source, files), chosen.notebooks, questions, dict(stated)
+        ),
         chosen,
         inputs,
         tuple(renamed),
@@ -108,22 +114,31 @@ def _stated_pairs(
     pairs: dict[Place, Place | None] = {}
     for earlier, later in stated.items():
         target = _named(new, later, "the source") if later else None
-        if not any(place.question.is_called(earlier) for place in old) and _is_done(ledger, stated):
-            continue
         known = old if any(place.question.is_called(earlier) for place in old) else removed
         pairs[_named(known, earlier, "an earlier version")] = target
     return pairs
 
 
-def _is_done(ledger: Ledger, stated: Mapping[str, str]) -> bool:
-    """Return whether these renamings have been registered, as when a command is run again."""
-    earlier = [question for version in ledger.versions for question in version.questions]
-    keys = {old: {it.key for it in earlier if it.is_called(old)} for old in stated}
-    return all(
-        any(it.key in keys[old] and it.is_called(new) for it in ledger.questions)
-        for old, new in stated.items()
-        if new
-    )
+def _is_repeat(ledger: Ledger, stated: Mapping[str, str], new: Sequence[Place]) -> bool:
+    """A command that is run again must not move the marks a second time."""
+    last = next((it for it in reversed(ledger.versions) if it.stated), None)
+    if last is None or last.stated != stated:
+        return False
+    return {it.name for it in last.questions} == {it.question.name for it in new}
+
+
+def _returning(
+    ledger: Ledger, renames: Renames, stated: Mapping[Place, Place | None]
+) -> dict[Place, Question]:
+    """Return the new questions that have the name of one that an earlier version removed."""
+    settled = {it.key for it in ledger.questions} | {place.question.key for place in stated}
+    removed = {
+        (renames.notebooks.get(it.notebook, it.notebook), it.name): it
+        for key, it in ledger.all_questions().items()
+        if key not in settled
+    }
+    names = {place: (place.question.notebook, place.question.name) for place in renames.added}
+    return {place: removed[name] for place, name in names.items() if name in removed}
 
 
 def _named(found: Sequence[Place], name: str, where: str) -> Place:
@@ -137,39 +152,42 @@ def _named(found: Sequence[Place], name: str, where: str) -> Place:
     return fitting[0]
 
 
-def _refuse_doubt(ledger: Ledger, renames: Renames, marked: Mapping[str, int]) -> None:
-    lines = []
+def _refuse_doubt(
+    ledger: Ledger, renames: Renames, returning: Mapping[Place, Question], marked: Mapping[str, int]
+) -> None:
+    doubts = [(before.question, later.question) for before, later in renames.suspect]
+    for place, question in returning.items():
+        if question.wording != place.question.wording:
+            doubts.append((question, place.question))
     for place in renames.gone:
-        count = marked.get(place.question.key)
-        if count and (candidates := renames.candidates(place)):
-            old, new = (ledger.title(it.question) for it in (place, candidates[0]))
+        doubts += [(place.question, it.question) for it in renames.candidates(place)[:1]]
+    lines = []
+    for before, later in doubts:
+        ruling, count = ledger.rulings.get(before.key), marked.get(before.key)
+        if count or (ruling and ruling.kind != "none"):
+            old, new = ledger.title(before), ledger.title(later)
+            what = "reads differently" if old == new else "is gone"
+            stake = f"{count} marked by hand" if count else "an adjustment for everyone"
             lines.append(
-                f"  {old} is gone, with {count} marked by hand. If it is now {new}, pass "
+                f"  {old} {what}, with {stake}. If it is the question that is now {new}, pass "
                 f"--renamed {old}={new}. If it was removed, pass --renamed {old}="
             )
     if lines:
-        folder = ledger.course.path("source", ledger.name)
-        raise UserError(
-            "\n".join([f"{folder}: marks are at stake, so nothing was changed.", *lines])
-        )
+        heading = f"{ledger.course.path('source', ledger.name)}: marks are at stake."
+        raise UserError("\n".join([f"{heading} Nothing was changed.", *lines]))
 
 
-def _with_keys(ledger: Ledger, new: Sequence[Place], renames: Renames) -> tuple[Question, ...]:
-    """A question keeps its key. One that comes back after it was removed gets its old key."""
+def _with_keys(
+    ledger: Ledger, new: Sequence[Place], renames: Renames, returning: Mapping[Place, Question]
+) -> tuple[Question, ...]:
+    """A question keeps its key, even if it was removed for a while. A new one gets a new key."""
     keys = {place: earlier.question.key for place, earlier in renames.earlier.items()}
+    keys |= {place: question.key for place, question in returning.items()}
     known = ledger.all_questions()
-    current = {question.key for question in ledger.questions}
-    removed = {
-        (renames.notebooks.get(it.notebook, it.notebook), it.name): key
-        for key, it in known.items()
-        if key not in current and key not in keys.values()
-    }
     for place in new:
-        if place not in keys:
-            question = place.question
-            numbered = (f"{question.key}#{number}" for number in itertools.count(2))
-            fresh = next(it for it in itertools.chain([question.key], numbered) if it not in known)
-            keys[place] = removed.get((question.notebook, question.name), fresh)
+        first = place.question.key
+        choices = itertools.chain([first], (f"{first}#{number}" for number in itertools.count(2)))
+        keys.setdefault(place, next(key for key in choices if key not in known))
     return tuple(replace(place.question, key=keys[place]) for place in new)
 
 

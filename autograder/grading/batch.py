@@ -116,12 +116,13 @@ def _run(
     assert ledger.source
     assignment = for_judge(ledger.course, ledger.source, confined=not options.unconfined)
     basis = digest(replace(assignment, private=(), confined=True), environment(ledger.source))
+    basis = digest(basis, recorder.settings, [question.key for question in ledger.questions])
     done = failures = 0
 
     def jobs() -> Iterator[tuple[tuple[Attempt, str], Submission]]:
         nonlocal done
         for attempt, one in chosen.items():
-            key = digest(basis, recorder.settings, attempt.files, attempt.notes)[:32]
+            key = digest(basis, attempt.files, attempt.notes)[:32]
             if not options.force and recorder.has(attempt, key):
                 done += 1
             elif submission := attempts.submission_of(ledger, attempt):

@@ -70,7 +70,7 @@ def fill(
                 parts, owners = _total_parts(book, sheet)
             else:
                 ledger, standings = book.ledger(name), book.standings(name)
-                refuse_other_worksheet(ledger, sheet)
+                refuse_other_worksheet(book, ledger, sheet)
                 owners = owners_of_rows(ledger, book.students, sheet)
                 parts = {
                     it.student.key: Part(it.status, it.score, it.max_score) for it in standings

@@ -47,9 +47,15 @@ class AssignmentStatus(Record, frozen=True):
     still_open: StillOpen | None
 
 
-def status(course: Course, assignments: Sequence[str], section: str = "") -> list[AssignmentStatus]:
+class CourseStatus(Record, frozen=True):
+    assignments: tuple[AssignmentStatus, ...]
+    without_source: tuple[str, ...]  # assignments that have work, but whose folder is gone
+
+
+def status(course: Course, assignments: Sequence[str], section: str = "") -> CourseStatus:
     with reading(course, details=False) as book:
-        return [_status(book, name, section) for name in assignments]
+        found = tuple(_status(book, name, section) for name in assignments)
+        return CourseStatus(found, tuple(book.without_source()))
 
 
 def _status(book: Gradebook, name: str, section: str) -> AssignmentStatus:

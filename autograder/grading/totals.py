@@ -54,6 +54,7 @@ def parts_of(book: Gradebook, name: str, standings: Sequence[Standing]) -> dict[
 
 def course_totals(book: Gradebook, observe: Observer | None = None) -> list[Total]:
     """Return every student's total, in the order of their ids."""
+    book.refuse_lost_source()
     columns = {}
     students: dict[int, Student] = {}
     for name in book.assignments:

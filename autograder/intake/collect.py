@@ -104,9 +104,9 @@ def collect(
                 if brought:
                     ledger.add(Collection(brought, why=name))
                 for sheet in sheets:
-                    refuse_other_worksheet(ledger, sheet)
+                    refuse_other_worksheet(book, ledger, sheet)
                 if worksheet:
-                    enrolment = enrol(students, sheets[0])
+                    enrolment = enrol(book, sheets[0], by_name=True)
                     claim_groups(ledger, sheets[0], enrolment.students)
                 moves = settle(book)
                 if worksheet:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from autograder.course.folder import Course
 from autograder.errors import UserError
+from autograder.gradebook.attempts import Counted
 from autograder.gradebook.book import Gradebook, writing
 from autograder.gradebook.facts import Attempt, Claim, Group, Groups, Preference, Student
 from autograder.gradebook.ledger import Ledger
@@ -25,9 +26,17 @@ class Preferred(Record, frozen=True):
 
 
 def match(
-    course: Course, assignment: str, holder: str, owners: Sequence[str], why: str = ""
+    course: Course,
+    assignment: str,
+    holder: str,
+    owners: Sequence[str],
+    why: str = "",
+    number: int | None = None,
 ) -> Matched:
-    """Give the work that `holder` has to `owners`, or with none, to nobody on the roster."""
+    """Give the work that `holder` has to `owners`, or with none, to nobody on the roster.
+
+    `number` is one of the attempts, for a holder who has work from several senders.
+    """
     with writing(course, assignment) as book:
         ledger, students = book.ledger(assignment), book.students
         student = students.called(holder) or find_student(students, holder)
@@ -44,12 +53,37 @@ def match(
             return Matched(assignment, students.labels(keys), ())
         if work is None:
             raise UserError(f"No work of {student.label}'s was collected for {assignment}.")
-        attempt = ledger.all_attempts[work.attempt.original]
+        chosen = (
+            _meant(ledger, work, student, keys)
+            if number is None
+            else _numbered(book, assignment, student, number)
+        )
+        attempt = ledger.all_attempts[chosen.original]
         for sender, attempts in _senders(ledger, attempt, student):
             ledger.add(Claim(sender, keys, attempts, student.key, why=why))
         _regroup(ledger, student.key, keys, why)
         moves = settle(book)
         return Matched(assignment, students.labels(ledger.owners_of(attempt)), tuple(moves))
+
+
+def _meant(ledger: Ledger, work: Counted, holder: Student, owners: tuple[int, ...]) -> Attempt:
+    """Return an attempt of the sender whose work is to move."""
+    own = [
+        it
+        for it in work.attempts
+        if not it.mends and not it.lost and holder.key in ledger.owners_of(it)
+    ]
+    senders = {_senders(ledger, it, holder)[0][0]: it for it in own}
+    if len(senders) < 2 or holder.key in owners:
+        return work.attempt
+    for claim in reversed(ledger.claims):  # the user is taking back an earlier `match`
+        is_reversed = holder.key in claim.students and owners in ((), (claim.holder,))
+        if is_reversed and claim.sender in senders:
+            return senders[claim.sender]
+    raise UserError(
+        f"{holder.label} has work from several senders. Say which is meant with --attempt N, as "
+        f"`autograder history {ledger.name} {holder.label}` numbers them."
+    )
 
 
 def _senders(

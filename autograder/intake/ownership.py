@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.facts import Attempt, Claim, Owner, Owners, Student
+from autograder.gradebook.facts import Attempt, Claim, Groups, Owner, Owners, Student
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.students import Students
 from autograder.intake.identities import directory_of, free_label, sender_of
@@ -39,6 +39,7 @@ def settle(book: Gradebook) -> list[Move]:
     for ledger in ledgers:
         changed = {}
         for attempt, owners in finder.owners_in(ledger):
+            owners = tuple(replace(it, students=students.current(it.students)) for it in owners)
             before = ledger.owners_of(attempt)
             after = {student for owner in owners for student in owner.students}
             if owners != ledger.owners.get(attempt.id, (Owner((attempt.student,)),)):
@@ -49,6 +50,9 @@ def settle(book: Gradebook) -> list[Move]:
                     successors[student] |= after - before or after
         if changed:
             ledger.add(Owners(changed))
+        groups = tuple(replace(it, members=students.current(it.members)) for it in ledger.groups)
+        if groups != ledger.groups:
+            ledger.add(Groups(groups))
     _retire(students, ledgers, successors)
     return list(dict.fromkeys(moves))
 
@@ -135,17 +139,22 @@ def _pool(person: Person, assignment: str) -> tuple[Kind, str]:
 
 def _retire(students: Students, ledgers: Sequence[Ledger], successors: dict[int, set[int]]) -> None:
     """A student who came only with some work leaves the course when none of it is theirs."""
-    unlisted = [student for student in students if student.origin in ("download", "folder")]
+    unlisted = [
+        student
+        for student in students
+        if student.origin in ("download", "folder") and not student.same_as
+    ]
     if not unlisted:
         return
     working = {student for ledger in ledgers for student in ledger.attempts_by_student()}
     for student in unlisted:
         students.update(student, retired=student.key not in working)
-        for successor in sorted(successors.get(student.key, ())):
-            _pass_on_allowances(students, ledgers, student, successor)
+        is_replaced = student.is_made_up and student.key not in working
+        for successor in sorted(successors.get(student.key, ())) if is_replaced else ():
+            pass_on_allowances(students, ledgers, student, successor)
 
 
-def _pass_on_allowances(
+def pass_on_allowances(
     students: Students, ledgers: Sequence[Ledger], student: Student, successor: int
 ) -> None:
     """What staff granted under a made-up id was meant for the person behind it."""

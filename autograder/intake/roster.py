@@ -1,7 +1,7 @@
 """Loads a class list, and the groups that it names."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,11 +10,12 @@ from autograder.course.folder import Course
 from autograder.course.gitignore import keep_out_of_git
 from autograder.errors import UserError
 from autograder.gradebook.book import Gradebook, writing
+from autograder.gradebook.edits import welcome_back
 from autograder.gradebook.facts import Group, Groups, Student
 from autograder.gradebook.students import Students
 from autograder.intake.identities import directory_of, free_label
-from autograder.intake.ownership import Move, Unsettled, settle, unsettled
-from autograder.lms.people import LASTING, Kind, Person, fold, safe_id
+from autograder.intake.ownership import Move, Unsettled, pass_on_allowances, settle, unsettled
+from autograder.lms.people import LASTING, Directory, Kind, Match, Person, fold, safe_id, same_name
 from autograder.lms.sheets import Sheet, distinct, read_sheet
 from autograder.lms.table import Row
 from autograder.records import Record
@@ -29,6 +30,8 @@ class Enrolment(Record, frozen=True):
     skipped: tuple[str, ...]  # a sentence for each row, and any remark on the columns
     namesakes: tuple[tuple[str, str], ...]  # kept apart, since they have no id in common
     absent: tuple[str, ...]  # known students who are not in the file
+    by_name: tuple[str, ...]
+    joined: tuple[tuple[str, str], ...]  # a student who was listed twice, and the id that stays
 
 
 class Grouping(Record, frozen=True):
@@ -43,6 +46,7 @@ class Loaded(Record, frozen=True):
     groupings: tuple[Grouping, ...]
     moves: tuple[Move, ...]
     unsettled: tuple[Unsettled, ...]
+    has_unused_groups: bool
 
 
 def roster(
@@ -55,17 +59,18 @@ def roster(
         students, enrolment = book.students, None
         # A slip in a file of groups must not add a student to a class that is already known.
         if not groups_for or not students.has_roster:
-            enrolment = enrol(students, sheet)
+            enrolment = enrol(book, sheet)
         moves = settle(book)
         groups = _read_groups(students, sheet) if groups_for else ()
         groupings = tuple(_set_groups(book, name, groups, path) for name in groups_for)
         doubts = tuple(unsettled(ledger, students) for ledger in book.all_stored())
-        return Loaded(enrolment, groupings, tuple(moves), doubts)
+        is_unused = not groups_for and any(person.group for person in sheet.people.values())
+        return Loaded(enrolment, groupings, tuple(moves), doubts, is_unused)
 
 
-def enrol(students: Students, sheet: Sheet) -> Enrolment:
-    """Nobody is removed, and a name alone never joins a row to a known student."""
-    directory = directory_of(students)
+def enrol(book: Gradebook, sheet: Sheet, by_name: bool = False) -> Enrolment:
+    """Nobody is removed. A name alone joins a row to a known student only with `by_name`."""
+    students = book.students
     people, skipped = distinct(sheet), [*sheet.remarks, *sheet.skipped]
     lasting = {row: _without_participant(person) for row, person in people.items()}
     if not any(person.ids for person in lasting.values()):
@@ -73,11 +78,22 @@ def enrol(students: Students, sheet: Sheet) -> Enrolment:
             f"{sheet.table.path} has participant numbers only. Use a worksheet that shows email "
             "addresses: reveal identities first, or ask for that column in Moodle's settings."
         )
+    joined = _join_doubles(book, lasting.values())
+    directory = directory_of(students)
     matches = {row: directory.identify(person) for row, person in lasting.items()}
+    if by_name:
+        named = directory.match({str(row.line): person for row, person in lasting.items()})
+        for row, person in lasting.items():
+            if matches[row] == Match() and _may_be_known(directory, person):
+                matches[row] = named[str(row.line)]
     claims = Counter(match.student for match in matches.values())
-    others = {it.label.casefold(): it for it in students if it.label not in directory.people}
+    others = {
+        it.label.casefold(): it
+        for it in students
+        if it.label not in directory.people and not it.same_as
+    }
     taken = {student.label.casefold() for student in students}
-    found, namesakes = {}, []
+    found, namesakes, names_only = {}, [], []
     for row, person in people.items():
         label, doubt = matches[row].student, matches[row].doubt
         if label and claims[label] > 1:
@@ -87,6 +103,10 @@ def enrol(students: Students, sheet: Sheet) -> Enrolment:
             continue
         if label:
             student = students.labelled(label)
+            if matches[row].by_name:  # a name is too weak to give a student lasting ids
+                person = Person(ids=tuple(it for it in person.ids if it not in lasting[row].ids))
+                names_only.append(label)
+            welcome_back(students, student.key)
             student = students.update(student, origin="roster", person=_merged(student, person))
         else:
             student = _add(students, person, others, taken)
@@ -94,7 +114,41 @@ def enrol(students: Students, sheet: Sheet) -> Enrolment:
         found[row] = student.key
     labels = set(students.labels(found.values()))
     new, absent = labels - directory.people.keys(), sorted(directory.people.keys() - labels)
-    return Enrolment(sheet.table.path, found, len(new), (*skipped,), (*namesakes,), (*absent,))
+    return Enrolment(
+        sheet.table.path,
+        found,
+        len(new),
+        tuple(skipped),
+        tuple(namesakes),
+        tuple(absent),
+        tuple(names_only),
+        tuple(joined),
+    )
+
+
+def _may_be_known(directory: Directory, person: Person) -> bool:
+    """Return whether a known student has this name, and no id that could tell them apart."""
+    kinds = {kind for kind, _ in person.ids}
+    namesakes = (directory.people[label] for label in directory.with_name(person))
+    return any(not kinds & {kind for kind, _ in it.ids} for it in namesakes)
+
+
+def _join_doubles(book: Gradebook, people: Iterable[Person]) -> list[tuple[str, str]]:
+    """Two class lists with no id in common add a student twice. A row with both ids joins them."""
+    students, joined = book.students, []
+    directory = directory_of(students)
+    for person in people:
+        fitting = sorted(map(students.labelled, directory.with_id(person)), key=lambda it: it.key)
+        if len(fitting) != 2 or any(it.retired for it in fitting):
+            continue
+        first, second = fitting
+        kinds = [{kind for kind, _ in it.person.ids if kind in LASTING} for it in fitting]
+        if all(same_name(person, it.person) for it in fitting) and not kinds[0] & kinds[1]:
+            students.update(first, person=_merged(first, second.person))
+            students.update(second, retired=True, same_as=first.key)
+            pass_on_allowances(students, book.all_stored(), second, first.key)
+            joined.append((second.label, first.label))
+    return joined
 
 
 def _without_participant(person: Person) -> Person:
@@ -108,8 +162,12 @@ def _add(
     """A made-up student who has the very id that is wanted becomes the real one."""
     wanted = next(value for kind in FOR_A_LABEL for value in person.values(kind))
     about = {"origin": "roster", "person": replace(person, group="")}
-    if made_up := others.pop(safe_id(wanted).casefold(), None):
-        label = made_up.label if students.called(safe_id(wanted)) else safe_id(wanted)
+    # An extension may have been granted under any of the student's ids.
+    labels = [safe_id(value).casefold() for kind in FOR_A_LABEL for value in person.values(kind)]
+    expected = [it for it in labels if it in others and others[it].origin == "expected"]
+    if made_up := others.pop(labels[0] if labels[0] in others else [*expected, ""][0], None):
+        taken.discard(made_up.label.casefold())
+        label = free_label(wanted, taken)
         return students.update(made_up, label=label, sender="", scope="", retired=False, **about)
     return students.create(free_label(wanted, taken), **about)
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from autograder.errors import UserError
+from autograder.gradebook.book import Gradebook
 from autograder.gradebook.facts import Student
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.students import Students
@@ -28,21 +29,28 @@ def group_rows(sheet: Sheet) -> dict[str, list[Row]]:
     return dict(groups)
 
 
-def is_other_worksheet(ledger: Ledger, sheet: Sheet) -> bool:
+def refuse_other_worksheet(book: Gradebook, ledger: Ledger, sheet: Sheet) -> None:
     """A worksheet does not name its assignment, but its numbers are that assignment's own."""
-    senders = [one.people[0] for one in ledger.attempts if one.system == "Moodle"]
     numbers = {number for person in sheet.people.values() for number in person.values("moodle")}
-    groups = group_rows(sheet)
-    fits = (numbers & {*one.values("moodle")} or fold(one.name) in groups for one in senders)
-    return bool(senders and numbers) and not any(fits)
-
-
-def refuse_other_worksheet(ledger: Ledger, sheet: Sheet) -> None:
-    if is_other_worksheet(ledger, sheet):
+    senders, groups = _moodle_senders(ledger), group_rows(sheet)
+    if not numbers or any(
+        numbers & {*it.values("moodle")} or fold(it.name) in groups for it in senders
+    ):
+        return
+    if senders:
         raise UserError(
             f"{sheet.table.path} has none of the participants that were collected for "
             f"{ledger.name}. Download the grading worksheet of that assignment."
         )
+    for other in book.all_stored():
+        if any(numbers & {*it.values("moodle")} for it in _moodle_senders(other)):
+            raise UserError(
+                f"{sheet.table.path} is the worksheet of {other.name}, not of {ledger.name}."
+            )
+
+
+def _moodle_senders(ledger: Ledger) -> list[Person]:
+    return [attempt.people[0] for attempt in ledger.attempts if attempt.system == "Moodle"]
 
 
 def owners_of_rows(ledger: Ledger, students: Students, sheet: Sheet) -> RowOwners:

@@ -20,7 +20,7 @@ class TimesRead(Record, frozen=True):
     file: Path
     remarks: tuple[str, ...]
     students: int
-    unused: tuple[int, ...]  # lines that fit no one submission
+    unused: tuple[tuple[int, str], ...]  # lines, with whom they name, that fit no one submission
     refused: tuple[str, ...]  # students whose time is late, though the LMS says on time
     early: tuple[str, ...]  # students whose time is on time, though the LMS says LATE
 
@@ -47,7 +47,7 @@ def give_times(
             works[work.attempt.id] = work
             rows[work.attempt.id].append(row)
         else:
-            unused.append(row.line)
+            unused.append((row.line, sheet.people[row].name or sheet.people[row].ids[0][1]))
     has_verdicts = any(attempt.late for attempt in ledger.attempts)
     refused: list[str] = []
     early: list[str] = []

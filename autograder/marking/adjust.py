@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Sequence
 from typing import Literal
 
+from msgspec.structs import replace
+
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.gradebook import marks
@@ -57,7 +59,9 @@ def adjust(
         if points is None:
             _take_back(ledger, one, scores, asked is not None, why)
         else:
-            _set(ledger, one.graded, scores, asked, _share(asked, one, points), why)
+            share = _share(asked, one, points)
+            total = None if asked else share * one.max_score
+            _set(ledger, one.graded, scores, share, total, why)
         after = [book.scorer(assignment).of(member) for member in team]
         differences = map(_difference, before, after)
         title = ledger.title(asked) if asked else ""
@@ -75,38 +79,48 @@ def _set(
     ledger: Ledger,
     attempt: Attempt,
     scores: Sequence[Score],
-    asked: Question | None,
     share: float,
+    total: float | None,
     why: str,
 ) -> None:
     """A total replaces everything, and a mark for one question leaves its extra credit."""
-    uncounted = set() if asked else outside_maximum(ledger)
+    uncounted = set() if total is None else outside_maximum(ledger)
     for seen in scores:
         if seen.ruling and seen.ruling.kind == "drop":
             continue
         given = 0 if seen.question.key in uncounted else round(share * seen.question.points, 9)
-        extra = seen.extra if asked else None
+        extra = seen.extra if total is None else None
+        about = {"adjusted": True, "reason": why, "total": total}
         is_same = (seen.manual, seen.extra) == (given, extra) and not seen.outdated
-        if not (is_same and seen.mark and seen.mark.adjusted and seen.mark.why == why):
-            marks.give(ledger, attempt, seen, score=given, extra=extra, adjusted=True, why=why)
+        if not (is_same and seen.mark and seen.mark == replace(seen.mark, **about)):
+            marks.give(ledger, attempt, seen, score=given, extra=extra, why=why, **about)
 
 
 def _take_back(
     ledger: Ledger, one: Standing, scores: Sequence[Score], is_named: bool, why: str
 ) -> None:
-    """A named question returns to its automatic score. Otherwise a marker's own mark returns."""
-    assert one.graded and one.timing.work
+    """A named question returns to the grader's score, or if it has none, to a marker's.
+
+    A total gives way to the marks that stood before it.
+    """
+    attempt = one.graded
+    assert attempt and one.timing.work
     earlier = marks.marks_by_question(ledger, one.student.key, one.timing.work.attempts)
     for seen in scores:
         if seen.mark is None or (seen.mark.score is None and not seen.mark.extra):
             continue
-        markers = next((it for it in earlier[seen.question.key] if not it.adjusted), None)
-        if is_named and seen.automatic is not None:
-            marks.give(ledger, one.graded, seen, score=None, extra=None, why=why)
-        elif seen.mark.adjusted and markers and markers.attempt == seen.mark.attempt:
-            marks.restore(ledger, markers, seen, why)
-        elif seen.mark.adjusted:
-            marks.give(ledger, one.graded, seen, score=None, extra=None, why=why)
+        given = marks.automatic_of(ledger, attempt.id, seen.question.key)
+        own = [it for it in earlier[seen.question.key] if marks.is_on(ledger, it, attempt, given)]
+        if not is_named:
+            is_undone, before = seen.mark.total is not None, [it for it in own if it.total is None]
+        elif given.score is None:
+            is_undone, before = seen.mark.adjusted, [it for it in own if not it.adjusted]
+        else:
+            is_undone, before = True, []
+        if is_undone and before:
+            marks.restore(ledger, attempt, seen, before[0], why)
+        elif is_undone:
+            marks.give(ledger, attempt, seen, score=None, extra=None, why=why)
 
 
 def _require_result(assignment: str, one: Standing) -> None:

@@ -17,6 +17,7 @@ class Effect(Record, frozen=True):
     assignment: str
     team: tuple[str, ...]  # everyone who shares the deadline
     due: datetime | None
+    slip_days: int
     penalty_before: float
     penalty: float
     needs_grading: bool  # another attempt counts now
@@ -68,7 +69,8 @@ def extend(
         for name in names:
             was, now = before[name], book.scorer(name).of(found)
             team, differs = book.students.labels(now.timing.team), was.status != now.status
-            effects.append(Effect(name, team, now.timing.due, was.penalty, now.penalty, differs))
+            due, days = now.timing.due, now.timing.slip_days
+            effects.append(Effect(name, team, due, days, was.penalty, now.penalty, differs))
         return Extended(found.label, assignment, until, found.origin == "expected", (*effects,))
 
 

@@ -16,22 +16,27 @@ from jinja2 import Environment, FileSystemLoader
 from jupyter_server.base.handlers import JupyterHandler
 from jupyter_server.serverapp import ServerApp
 from markupsafe import Markup
-from nbgrader.api import Grade
+from nbgrader.api import Grade, MissingEntry
 from nbgrader.apps import ExportApp
-from nbgrader.server_extensions.formgrader import handlers, load_jupyter_server_extension
-from nbgrader.server_extensions.formgrader.base import BaseHandler
+from nbgrader.server_extensions.formgrader import (
+    apihandlers,
+    handlers,
+    load_jupyter_server_extension,
+)
+from nbgrader.server_extensions.formgrader.base import BaseApiHandler, BaseHandler
 from tornado.web import Application
 from traitlets.config import Config
 
 from autograder.course.folder import Course, open_course
 from autograder.course.nbgrader.routing import route
 from autograder.errors import UserError
-from autograder.gradebook.book import catch_up, reading
+from autograder.gradebook.book import Gradebook, catch_up, reading
 from autograder.gradebook.standings import bonus_questions
 
 # For the page and the files that hold a student's work: nothing comes from another host.
 _PAGE_POLICY = "default-src 'self' 'unsafe-inline'; img-src data:; frame-ancestors 'self'"
 _FILE_POLICY = "sandbox; default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+BOXES = ("manual_score", "extra_credit")
 _GRADE_TO_DICT, _EXPORT = Grade.to_dict, ExportApp.start
 
 
@@ -40,19 +45,37 @@ def protect(home: Path) -> None:
     BaseHandler.render = _render
     handlers.SubmissionHandler.content_security_policy = _PAGE_POLICY
     handlers.SubmissionFilesHandler.content_security_policy = _FILE_POLICY
-    Grade.to_dict = lambda grade: _with_bonus_points(home, grade)
+    Grade.to_dict = lambda grade: _for_the_page(home, grade)
+    apihandlers.GradeHandler.get_json_body = _touched_boxes
     ExportApp.start = lambda app: _export_afresh(home, app)
 
 
-def _with_bonus_points(home: Path, grade: Grade) -> dict[str, Any]:
+def _for_the_page(home: Path, grade: Grade) -> dict[str, Any]:
     """A bonus question is worth 0 in nbgrader's tables, and formgrader's boxes take no more."""
     about: dict[str, Any] = _GRADE_TO_DICT(grade)
+    about["shown"] = {box: about[box] for box in BOXES}  # the page sends this back with each save
     if not about["max_score"]:
         with reading(open_course(home)) as book:
             for question in bonus_questions(book.stored(about["assignment"])):
                 if (question.notebook, question.name) == (about["notebook"], about["name"]):
                     about["max_score"] = question.points
     return about
+
+
+def _touched_boxes(handler: Any) -> dict[str, Any]:
+    """A page saves both of a question's boxes. An untouched one must not undo a newer mark."""
+    sent: dict[str, Any] = BaseApiHandler.get_json_body(handler)
+    with contextlib.suppress(MissingEntry):  # the handler reports it
+        grade = handler.gradebook.find_grade_by_id(handler.path_args[0])
+        handler.gradebook.db.refresh(grade)
+        for box, shown in sent.get("shown", {}).items():
+            if box in BOXES and _as_number(sent.get(box)) == shown:
+                sent[box] = getattr(grade, box)
+    return sent
+
+
+def _as_number(value: str | float | None) -> float | None:
+    return None if value is None or value == "" else float(value)
 
 
 def _export_afresh(home: Path, app: Any) -> None:
@@ -92,12 +115,14 @@ class _Exporter:
     def from_filename(self, filename: str, resources: dict[str, Any]) -> tuple[bytes, None]:
         from autograder.pages.marking import marking_page
 
-        self.handler.gradebook.db.expire_all()  # `grade` or a marking sheet may have changed it
         assignment, student = resources["assignment_id"], resources["student"]
         course = open_course(self.home)
+        catch_up(course)  # so that the page has a mark that was just given to a partner
         with reading(course) as book:
             result = book.shown_result(assignment, student)
             source = book.stored_source(assignment)
+            remarks = _remarks(book, assignment, student, resources["notebook_id"])
+        self.handler.gradebook.db.expire_all()  # we have changed its rows from outside
         notebooks = {notebook.name: notebook for notebook in source.notebooks} if source else {}
         macros: Any = self._stock.get_template("formgrade/formgrade_macros.html.j2").module
         names = _inert(resources)
@@ -109,10 +134,36 @@ class _Exporter:
             course.path("source", assignment),
             notebooks.get(resources["notebook_id"]),
             result,
+            remarks,
             Markup(f'{macros.header(names)}<link rel="stylesheet" href="{style}">'),
             Markup(navigation),
         )
         return page.encode(errors="replace"), None
+
+
+def _remarks(book: Gradebook, assignment: str, label: str, notebook: str) -> dict[str, str]:
+    """Return what a marker should know, by question. "" is about the whole notebook."""
+    student = book.students.called(label)
+    if student is None:
+        return {}
+    one, remarks = book.scorer(assignment).of(student), {}
+    if others := len(one.timing.team) - 1:
+        remarks[""] = f"This is a group's work. Its marks are shared with {others} more."
+    bonus = bonus_questions(book.ledger(assignment))
+    for it in (it for it in one.scores if it.question.notebook == notebook):
+        if it.ruling:
+            ruled = (
+                "dropped, and counts for nothing" if it.ruling.kind == "drop" else "given to all"
+            )
+            remarks[it.question.name] = f"This question was {ruled}."
+        elif it.outdated:
+            remarks[it.question.name] = (
+                "This mark was given before the work or its automatic score changed. "
+                "Change it, or press Resolve to confirm it."
+            )
+        elif it.question in bonus:
+            remarks[it.question.name] = "This is a bonus question."
+    return remarks
 
 
 class _NoEditor(JupyterHandler):

@@ -46,6 +46,7 @@ class SheetEntered(Record, frozen=True):
     changed: int  # answers
     awaited: int  # answers that still need a mark
     skipped: tuple[Skipped, ...]
+    corrected: tuple[tuple[int, float, float], ...]  # line, what this file gave before, and now
 
 
 class _Answer(Record, frozen=True):
@@ -82,14 +83,17 @@ def import_sheet(course: Course, assignment: str, path: Path) -> SheetEntered:
         where = path.resolve()
         if where.is_relative_to(course.root.resolve()):
             where = Path(os.path.relpath(where, course.root.resolve()))
-        changed, skipped = 0, []
-        for row in _validate(path, rows, finder):
-            entering = _Entering(ledger, row, f"marking sheet {where}")
+        filled, why = _validate(path, rows, finder), f"marking sheet {where}"
+        is_same_file = not any(_lacks_its_mark(ledger, row, why) for row in filled)
+        changed, corrected, skipped = 0, [], []
+        for row in filled:
+            entering = _Entering(ledger, row, why, is_same_file)
             changed += entering.changed
+            corrected += entering.corrected
             skipped += entering.skipped
         scored = [one for one in book.scorer(assignment).all() if one.score is not None]
         awaited = sum(it.outstanding for one in scored for it in one.scores)
-        return SheetEntered(changed, awaited, tuple(skipped))
+        return SheetEntered(changed, awaited, tuple(skipped), tuple(corrected))
 
 
 class _Finder:
@@ -170,11 +174,25 @@ def _score(ledger: Ledger, answer: _Answer, out_of: float, until: datetime | Non
     return marks.own_score(ledger, question, answer.attempt, given)
 
 
+def _lacks_its_mark(ledger: Ledger, row: _Filled, why: str) -> bool:
+    """If a file of this name filled a row that is empty now, this is another marker's copy."""
+    if row.typed.score is not None:
+        return False
+    given = (mark for answer, _ in row.target.answers for mark in _marks(ledger, answer))
+    return any(_is_from(mark, row, why) and mark.gives_score for mark in given)
+
+
+def _is_from(mark: Mark, row: _Filled, why: str) -> bool:
+    is_old = row.target.is_old and mark.by == EARLIER_FORMAT
+    return mark.why == why and (mark.sheet == row.key or is_old)
+
+
 class _Entering:
     """Enters one row, for each student who gave its answer."""
 
-    def __init__(self, ledger: Ledger, row: _Filled, why: str) -> None:
-        self.ledger, self.why = ledger, why
+    def __init__(self, ledger: Ledger, row: _Filled, why: str, is_same_file: bool) -> None:
+        self.ledger, self.row, self.why, self.is_same_file = ledger, row, why, is_same_file
+        self.corrected: list[tuple[int, float, float]] = []
         self.line, self.key, self.target, self.typed = row.line, row.key, row.target, row.typed
         self.changed = 0
         self.skipped: list[Skipped] = []
@@ -187,7 +205,7 @@ class _Entering:
 
     def _enter(self, answer: _Answer, shown: Entered) -> bool:
         ledger, one, typed = self.ledger, answer.standing, self.typed
-        base = self._last_entered(answer, shown)
+        base = self._last_entered(answer, shown) if self.is_same_file else shown
         touched = [it for it in ("score", "comment") if not _same(typed, base, it)]
         # An empty mark keeps the one that is there. Format 1 forgot what its sheets had shown.
         if typed.score is None and "score" in touched:
@@ -209,6 +227,8 @@ class _Entering:
             title = ledger.title(answer.question)
             self.skipped.append(Skipped(one.label, title, self.line, obstacle, now, by))
             return False
+        if "score" in wanted and base.score != shown.score and not self.corrected:
+            self.corrected.append((self.line, base.score or 0, typed.score or 0))
         changes: dict[str, Any] = {it: getattr(typed, it) for it in wanted}
         marks.give(ledger, answer.attempt, seen, **changes, sheet=self.key, why=self.why)
         return True
@@ -218,8 +238,7 @@ class _Entering:
         before = Entered()
         for mark in reversed(_marks(self.ledger, answer)):
             now = Entered(mark.score, tidy(mark.comment))
-            is_old = self.target.is_old and mark.by == EARLIER_FORMAT
-            if mark.why == self.why and (mark.sheet == self.key or is_old):
+            if _is_from(mark, self.row, self.why):
                 if mark.gives_score:
                     shown = replace(shown, score=now.score)
                 if now.comment != before.comment:
@@ -285,6 +304,8 @@ def _validate(
     if problems:
         rest = [f"  and {len(problems) - MAX_PROBLEMS} more"] if problems[MAX_PROBLEMS:] else []
         lines = [f"{path}: nothing was imported. Put these right first:", *problems[:MAX_PROBLEMS]]
+        if not any(finder.target(row[1]) for row in rows):
+            rest.append("No row fits. Is this the sheet of another assignment?")
         raise UserError("\n".join(lines + rest))
     return list(found.values())
 

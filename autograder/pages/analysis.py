@@ -36,6 +36,7 @@ class Item(Record, frozen=True):
 
     notebook: str
     cell: Cell
+    bonus: bool
     marked: int
     blank: int
     full: int
@@ -74,6 +75,7 @@ def _item(works: Sequence[Work], column: Sequence[ShownQuestion], totals: Sequen
     return Item(
         column[0].notebook,
         cell,
+        column[0].bonus,
         marked=len(scores),
         blank=len(column) - len(tried),
         full=sum(score >= cell.points for score in scores),

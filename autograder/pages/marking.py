@@ -1,5 +1,6 @@
 """The page on which a marker reads one notebook in formgrader."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from markupsafe import Markup
@@ -14,6 +15,7 @@ def marking_page(
     given: Path,
     source: Notebook | None,
     result: Result | None,
+    remarks: Mapping[str, str],
     head: Markup,
     navigation: Markup,
 ) -> str:
@@ -29,5 +31,6 @@ def marking_page(
         marks={mark.grade_id: mark for mark in marks if mark.notebook == graded.stem},
         notes=[note for note in notes if note.notebook in ("", graded.stem)],
         result=result,
+        remarks=remarks,
         markdown=safe.markdown,
     )

@@ -129,7 +129,7 @@ class Works:
 
 def _reason(it: Score) -> str:
     if it.manual is not None and it.mark:
-        return it.mark.why if it.mark.adjusted else ""
+        return it.mark.reason
     return it.ruling.why if it.ruling else ""
 
 

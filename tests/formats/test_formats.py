@@ -105,7 +105,10 @@ def test_a_marking_sheet_that_is_still_out_can_be_imported(term):
 def test_the_marks_of_a_removed_question_come_back_with_it(term):
     source = term / "source/lab2/lab2.ipynb"
     notebook = json.loads(source.read_text())
-    notebook["cells"] += [text("How would you check that?", "prompt2"), written("how", 3, "Add.")]
+    notebook["cells"] += [
+        text("How would you check that?", "prompt2"),
+        written("how", 3, "Add them up."),
+    ]
     source.write_text(json.dumps(notebook))
     autograder(term, "grade", "lab2")
     autograder(term, "feedback", "lab2")
@@ -122,3 +125,30 @@ def test_the_gradebook_is_copied_before_it_is_upgraded(tmp_path):
     before = content("gradebook.db")
     autograder(tmp_path, "extend", "lab2", "kim", "--days=1")
     assert content("gradebook.db.format1") == before and content("gradebook.db")[0] == (FORMAT,)
+
+
+@pytest.fixture
+def old_term(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name(TERMS[1]), tmp_path)
+    return tmp_path
+
+
+def test_an_unreleased_edit_is_noticed_in_format_1(old_term):
+    assert "source has changed" not in autograder(old_term, "status")
+    source = old_term / "source/lab2/lab2.ipynb"
+    source.write_text(source.read_text().replace('"points": 2', '"points": 4'))
+    assert "source has changed" in autograder(old_term, "status")
+
+
+@pytest.mark.parametrize("points", [1, 4])
+def test_a_mark_of_format_1_waits_if_its_points_had_changed(old_term, points):
+    with sqlite3.connect(old_term / "gradebook.db") as db:
+        db.execute("UPDATE grade_cells SET max_score = ? WHERE max_score = 2", [points])
+    assert score(old_term, "ada").startswith("awaiting")
+
+
+def test_an_earlier_attempt_that_was_put_back_in_format_1_counts(old_term):
+    [first] = [it for it in old_term.glob("attempts/*/*/*.ipynb") if "Gus says" in it.read_text()]
+    shutil.copy(first, old_term / "submitted/gus/lab2")
+    autograder(old_term, "extend", "lab2", "kim", "--days=1")
+    assert "Gus says" in (old_term / "submitted/gus/lab2/lab2.ipynb").read_text()

@@ -20,6 +20,7 @@ from starter_class import (
 
 from autograder.course.folder import open_course
 from autograder.grading.report import write_report
+from autograder.marking.adjust import adjust
 from autograder.sandbox.outside.host import obstacle
 
 expect.set_options(timeout=60_000)
@@ -113,6 +114,27 @@ def test_a_marker_enters_a_mark_in_formgrader(folder, page, serve):
     page.goto(feedback(folder, "ben")[0].as_uri())
     expect(page.locator(f"#q-{WRITTEN}")).to_contain_text("1.5 / 2")
     expect(page.locator(f"#q-{WRITTEN} em")).to_have_text("distances")
+
+
+def test_a_bonus_takes_a_mark_and_an_open_page_undoes_no_newer_one(folder, page, serve):
+    def enter(field, text):
+        page.locator(f"#{field}").fill(text)
+        with page.expect_response(lambda response: response.request.method == "PUT"):
+            page.keyboard.press("Tab")
+
+    with (folder / "course_config.py").open("a") as settings:
+        settings.write(f"assignments[{NAME!r}]['bonus'] = [{WRITTEN!r}]")
+    server, token = serve(folder, *MARK)
+    page.goto(server + submissions(folder)["ben"] + token)
+    page.wait_for_function("() => formgrader.grades?.loaded && formgrader.comments.loaded")
+    expect(page.locator("main")).to_contain_text("This is a bonus question.")
+    enter(WRITTEN, "1")
+    assert totals(folder)["ben"] == ("graded", 5)
+    adjust(open_course(folder), NAME, WRITTEN, "ben", 2, "Appeal")
+    enter(f"{WRITTEN}_extra_credit", "0.5")
+    assert totals(folder)["ben"] == ("graded", 6.5)
+    expect(page.locator(f"#{WRITTEN}")).to_have_value("2")
+    assert_quiet(page)
 
 
 def test_formgrader_opened_the_stock_way_is_as_safe(folder, page, serve):

@@ -58,6 +58,48 @@ def test_an_older_gradebook_takes_in_the_work_that_came_since(room):
     assert room.marks()["aquill"] == "graded 10"
 
 
+def test_formgrader_shows_the_attempt_of_a_restored_gradebook(room):
+    def shown():
+        return (room.home / "autograded/ada" / LAB / "notes.txt").read_text()
+
+    room.collect({"ada/lab2.ipynb": "6", "ada/notes.txt": "first"})
+    room.grade()
+    earlier = (room.home / "gradebook.db").read_bytes()
+    room.collect({"ada/lab2.ipynb": "6", "ada/notes.txt": "second"})
+    room.grade()
+    assert shown() == "second"
+    (room.home / "gradebook.db").write_bytes(earlier)
+    shutil.rmtree(room.home / "submitted")
+    room.run("grade", LAB)
+    assert shown() == "first"
+
+
+def test_late_work_is_not_left_as_a_mend_after_a_restore(room):
+    room.configure("late['counts'] = 'latest on time'")
+    room.collect({"a_1_100_lab2.ipynb": "4", "b_LATE_2_101_lab2.ipynb": "4"})
+    earlier, later = (room.home / "gradebook.db").read_bytes(), {"a_LATE_1_200_lab2.ipynb": "8"}
+    room.collect(later)
+    room.run("prefer", LAB, "a-1", 2)
+    (room.home / "gradebook.db").write_bytes(earlier)
+    room.collect(later)
+    assert room.work()["a-1"] == "4"
+
+
+def test_a_mark_on_work_that_only_nbgrader_saw_is_not_put_on_other_work(room):
+    def hand_in(day):
+        room.put("ada", f"6 Answer {day}.")
+        room.put("ada", f"2021-03-0{day} 12:00:00 UTC", "timestamp.txt")
+
+    hand_in(1)
+    room.grade(manual=None)
+    hand_in(2)
+    sql(room.home, "UPDATE submitted_assignment SET timestamp = '2021-03-02 12:00:00.000000'")
+    room.mark("why", 2)
+    hand_in(3)
+    room.run("prefer", LAB, "ada", 1)
+    assert room.marks()["ada"].startswith("awaiting")
+
+
 def test_work_whose_files_are_all_gone_keeps_its_result(room, caplog):
     room.collect(WORK)
     room.grade()

@@ -70,7 +70,7 @@ def test_marks_follow_through_renumbering_renaming_and_deleted_text(lab):
     (lab.home / "source" / LAB / "lab2.ipynb").unlink()
     write_source(lab.home, [*cells[:4], *inserted, *cells[4:]], name="renamed")
     lab.run("release", LAB)
-    grade(lab)
+    assert "lost its id" not in grade(lab)
     assert by_question(lab) == {"halves": "2", "value": "4", "q1": "0", "q2": "0.5", "q3": "1.5"}
     assert lab.marks() == {"ada": "graded 8"}
 

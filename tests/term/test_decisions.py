@@ -91,11 +91,22 @@ def test_unreadable_work_is_settled_until_a_readable_file_comes(graded):
     assert graded.marks()["j_nunez"].startswith("awaiting")
 
 
-def test_a_total_that_is_taken_back_leaves_the_markers_marks(graded):
-    graded.run("adjust", LAB, "--student=aquill", "--points=0", "--why=Copied")
-    assert graded.marks()["aquill"] == "graded 0"
-    graded.run("adjust", LAB, "--student=aquill", "--automatic", "--why=Cleared")
-    assert graded.marks()["aquill"] == "graded 7"
+def test_a_total_that_is_taken_back_leaves_the_marks_from_before_it(graded):
+    def adjust(*options):
+        graded.run("adjust", LAB, *options, "--student=aquill")
+        return graded.marks()["aquill"]
+
+    graded.collect({"aquill/lab2.ipynb": "7"})  # with the answer that was marked
+    graded.grade(manual=None)
+    assert (adjust("--points=0"), adjust("--automatic")) == ("graded 0", "graded 8")
+    assert "its share of a total of 0" in graded.history("aquill")
+    assert adjust("why", "--points=2", "--why=Appeal") == adjust("--automatic") == "graded 9"
+    assert (adjust("--points=5"), adjust("--automatic")) == ("graded 5", "graded 9")
+    assert "Reason: Appeal" in graded.page("aquill")
+    graded.run("adjust", LAB, "why", "--full")
+    adjust("why", "--automatic")
+    graded.run("adjust", LAB, "why", "--automatic")
+    assert graded.marks()["aquill"] == "graded 8"
 
 
 @pytest.mark.parametrize(

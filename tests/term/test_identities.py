@@ -208,3 +208,57 @@ def test_the_order_of_downloads_and_rosters_does_not_matter(room, seed):
     for step in (*steps, room.grade):
         step()
     assert room.export("score") == {"wli1": "5", "wli2": "4", "aquill": "6", "j_nunez": "7"}
+
+
+def test_a_worksheet_does_not_add_a_class_that_is_known_by_other_ids(room):
+    room.roster(CANVAS)
+    sheet = worksheet(ADA, (5514, "Wei Li", "wei@x.edu"), (5515, "New Comer", "new@x.edu"))
+    said = room.collect({moodle("Ada Quill", 5512): "6"}, worksheet=sheet)
+    assert "Matched by name alone: aquill" in said and "the name fits wli1 and wli2" in said
+    room.grade()
+    assert list(room.marks()) == ["aquill", "j_nunez", "new@x.edu", "wli1", "wli2"]
+    assert "ada@x.edu,,,16.00" in room.fill(sheet)[0]
+    for command in ("collect lab3 --worksheet", "export lab3 --into"):
+        with pytest.raises(UserError, match="the worksheet of lab2, not of lab3"):
+            room.run(*command.split(), room.file(sheet))
+
+
+def test_a_class_list_with_both_ids_joins_a_student_who_was_listed_twice(room):
+    room.roster("Name,Login\nAda Quill,aquill\nBo Okoro,bo\n")
+    room.roster("Name,Email\nAda Quill,ada@x.edu\n")
+    room.roster("id,group\nada@x.edu,A\nbo,A\n", "--groups=lab3")
+    room.collect({"L_ada@x.edu_attempt_2021-03-05-10-00-00_lab2.ipynb": "8"})
+    room.put("ada@x.edu", "6", assignment="lab3")
+    room.grade()
+    room.run("extend", LAB, "ada@x.edu", "--days=1")
+    for said in ("ada@x.edu is aquill", "(0 new)"):
+        assert said in room.roster("Name,Login,Email\nAda Quill,aquill,ada@x.edu\n")
+    assert room.marks() == {"aquill": "graded 10", "bo": "missing"}
+    assert room.work("lab3") == {"aquill": "6", "bo": "6"}
+
+
+def test_a_mistaken_match_can_be_taken_back(room):
+    room.roster(CANVAS)
+    room.collect({"quillada_40117_1_lab2.ipynb": "6", "liwei_40188_2_lab2.ipynb": "3"})
+    room.run("match", LAB, "aquill", "wli1")
+    with pytest.raises(UserError, match="several senders.*--attempt N"):
+        room.run("match", LAB, "wli1", "wli2")
+    room.run("match", LAB, "wli1", "wli2", "--attempt=1")
+    assert room.work() == {"wli1": "3", "wli2": "6"}
+    room.run("match", LAB, "wli2", "wli1")
+    room.run("match", LAB, "wli1", "wli2")
+    assert room.work() == {"wli1": "3", "wli2": "6"}
+
+
+def test_an_excusal_does_not_go_with_work_that_was_somebody_elses(room):
+    for student, assignment in [("ada", LAB), ("ada", "lab3"), ("bram", "lab3")]:
+        room.put(student, "6", assignment=assignment)
+    room.run("excuse", "all", "ada", "--why=In hospital")
+    room.run("match", LAB, "ada", "bram")
+    assert room.marks("lab3") == {"ada": "excused", "bram": "not graded"}
+
+
+def test_an_extension_that_came_before_the_roster_may_use_any_id(room):
+    room.run("extend", LAB, "00731188", "--days=3")
+    room.roster(CANVAS)
+    assert room.export("due")["aquill"].startswith("2021-03-07")

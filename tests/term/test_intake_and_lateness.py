@@ -185,6 +185,15 @@ def test_any_member_may_hand_in_for_the_group(room, form):
     assert room.work() == {"aquill": "5", "wli1": "5"}
 
 
+def test_a_partner_who_is_added_by_uploading_again_shares_the_first_upload(room):
+    room.roster(CANVAS)
+    index = 's1: {":submitters": [{":sid": "00731188"}], ":created_at": "2021-03-04 14:00:00 Z"}'
+    room.collect({"submission_metadata.yml": index, "s1/lab2.ipynb": "8"})
+    room.grade()
+    by_gradescope(room)
+    assert room.marks()["aquill"] == room.marks()["wli1"] == "graded 10"
+
+
 def test_a_group_can_be_changed_and_nobody_loses_their_own_work(room):
     room.roster(CANVAS)
     room.collect({"aquill/lab2.ipynb": "1 Mine.", "wli1/lab2.ipynb": "2 Ours."})

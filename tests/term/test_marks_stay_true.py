@@ -8,11 +8,23 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
-from authoring import answer, check, text, written
-from classroom import BLANK, CANVAS, CELLS, LAB, snapshot, sql, write_source, zipped
+from authoring import answer, check, notebook, save, text, written
+from classroom import (
+    BLANK,
+    CANVAS,
+    CELLS,
+    LAB,
+    Judges,
+    rows_of,
+    snapshot,
+    sql,
+    write_source,
+    zipped,
+)
 
 from autograder.course.files import write_folder
 from autograder.errors import UserError
+from autograder.grading.export import export
 
 ADA = "quillada_40117_{}_lab2.ipynb"
 
@@ -112,16 +124,16 @@ def test_a_mark_keeps_its_share_of_changed_points(marked, released, points, mark
 
 
 @pytest.mark.parametrize("command", ["release", "grade"])
-@pytest.mark.parametrize(("notebook", "question"), [("new", "why"), ("lab2", "q2"), ("new", "q2")])
-def test_marks_follow_a_renamed_notebook_or_question(marked, command, notebook, question):
+@pytest.mark.parametrize(("name", "question"), [("new", "why"), ("lab2", "q2"), ("new", "q2")])
+def test_marks_follow_a_renamed_notebook_or_question(marked, command, name, question):
     (marked.home / "source" / LAB / "lab2.ipynb").unlink()
-    write_source(marked.home, changed(why={"grade_id": question}), name=notebook)
+    write_source(marked.home, changed(why={"grade_id": question}), name=name)
     marked.run(command, LAB)
     marked.grade(manual=None)
     assert ada(marked) == "graded 7.5 10"
     assert "Say which deviations." in marked.page("aquill")
     with marked.nbgrader() as book:
-        assert book.find_grade(question, notebook, LAB, "aquill").manual_score == 1.5
+        assert book.find_grade(question, name, LAB, "aquill").manual_score == 1.5
 
 
 def test_marks_follow_the_wording_when_questions_are_renumbered(marked):
@@ -145,6 +157,107 @@ def test_a_doubtful_renaming_stops_until_staff_say(marked, word, total):
     for _ in range(2):
         marked.run("grade", LAB, "--renamed", word)
         assert ada(marked).startswith(total)
+
+
+PROMPTS = {
+    "A": "Explain in your own words why the mean of centred data is zero whatever the data are.",
+    "B": "Describe what happens to the covariance when every feature is multiplied by ten.",
+    "C": "Give one reason to prefer the singular value decomposition on a real computer.",
+}
+
+
+def numbered(room, order):
+    """Write a source of written questions with no cell ids, as older Jupyters save it."""
+    cells = copy.deepcopy(CELLS[:2])
+    for number, prompt in enumerate(order, 1):
+        cells += [text(f"Question {number}. {PROMPTS[prompt]}"), written(f"q{number}", 2, "Any.")]
+    cells = [{key: value for key, value in cell.items() if key != "id"} for cell in cells]
+    document = notebook([]) | {"cells": cells, "nbformat_minor": 4}
+    save(room.home / "source" / LAB / "lab2.ipynb", document)
+
+
+@pytest.mark.parametrize(
+    ("order", "options", "expected"),
+    [
+        ("AC", [], ["0.5", "2"]),
+        ("CBA", [], ["2", "1", "0.5"]),
+        ("BAC", ["--renamed=q1=q2", "--renamed=q2=q1"], ["1", "0.5", "2"]),
+    ],
+)
+def test_renumbered_questions_keep_their_marks_however_often_it_is_said(
+    room, order, options, expected
+):
+    numbered(room, "ABC")
+    room.collect({"ada/lab2.ipynb": "8"})
+    room.grade(manual=None)
+    for question, mark in [("q1", 0.5), ("q2", 1), ("q3", 2)]:
+        room.mark(question, mark)
+    numbered(room, order)
+    for command in ("release", "grade", "grade"):
+        room.run(command, LAB, *options)
+    rows = rows_of(export(room.course, [LAB], "questions").text)
+    assert [row["score"] for row in rows[1:]] == expected
+
+
+@pytest.mark.parametrize(("word", "status"), [("why=why", "graded"), ("why=", "awaiting")])
+def test_another_question_under_the_same_id_inherits_no_mark_unasked(marked, word, status):
+    write_source(marked.home, [*CELLS[:2], text("Name a use."), written("why", 2, "Compression.")])
+    with pytest.raises(UserError, match="why reads differently, with 1 marked by hand"):
+        marked.run("grade", LAB)
+    marked.run("grade", LAB, "--renamed", word)
+    assert ada(marked).startswith(status)
+
+
+def test_a_new_question_does_not_inherit_the_dropping_of_an_old_one(marked):
+    marked.run("adjust", LAB, "check_f", "--drop")
+    write_source(marked.home, [CELLS[0], *CELLS[2:]])
+    marked.grade(manual=None)
+    write_source(marked.home, [CELLS[0], check("check_f", 8, "assert f > 0"), *CELLS[2:]])
+    with pytest.raises(UserError, match="an adjustment for everyone"):
+        marked.run("grade", LAB)
+    marked.run("grade", LAB, "--renamed=check_f=")
+    assert ada(marked) == "graded 7.5 10"
+
+
+def test_a_renamed_assignment_is_noticed(marked):
+    (marked.home / "source" / LAB).rename(marked.home / "source/second")
+    assert "has work on lab2, whose source is gone" in marked.run("status")
+    for command in (["release", "second"], ["export", "--table"]):
+        with pytest.raises(UserError, match="lab2 has work.*name it back"):
+            marked.run(*command)
+    marked.configure("assignments['lab2'] = {'weight': 0}")
+    assert "Released second" in marked.run("release", "second")
+
+
+def test_an_override_that_is_saved_during_a_regrade_waits(marked, monkeypatch):
+    judge = Judges.judge
+
+    def interrupted(self, submission):
+        marked.mark("check_f", 7)  # formgrader still shows 6
+        return judge(self, submission)
+
+    (marked.home / "source" / LAB / "most.txt").write_text("2")
+    monkeypatch.setattr(Judges, "judge", interrupted)
+    marked.grade(manual=None)
+    assert ada(marked) == "awaiting manual marks 8.5 10"
+
+
+def test_a_mark_that_is_no_number_is_not_taken_in(marked, caplog):
+    marked.mark("why", float("inf"))
+    marked.grade(manual=None)
+    assert ada(marked) == "graded 7.5 10" and "is no number" in caplog.text
+
+
+def test_a_mend_outlasts_the_same_files_handed_in_again(marked):
+    marked.put("aquill", "7")
+    marked.collect({ADA.format(200): "6"})
+    assert marked.work() == {"aquill": "7"}
+
+
+def test_an_emptied_folder_is_written_again(marked):
+    (marked.course.path("submitted", LAB, "aquill") / "lab2.ipynb").unlink()
+    marked.grade(manual=None)
+    assert (marked.work(), ada(marked)) == ({"aquill": "6"}, "graded 7.5 10")
 
 
 def test_marks_of_a_removed_question_are_announced_and_can_come_back(marked):
@@ -214,11 +327,15 @@ def test_a_stale_copy_never_becomes_the_newest_attempt(marked, caplog):
     assert "holds an earlier attempt again" in caplog.text
 
 
-def test_an_edited_timestamp_is_the_attempts_time(marked):
+def test_an_edited_timestamp_is_the_attempts_time(marked, caplog):
     marked.put("aquill", "2021-03-05 12:00:00 UTC", "timestamp.txt")
     assert ada(marked) == "graded 6.75 10"
     marked.grade(manual=None)
     assert "timestamp.txt was edited" in marked.history("aquill")
+    for day in (6, 5):
+        marked.put("aquill", f"2021-03-0{day} 12:00:00 UTC", "timestamp.txt")
+        marked.grade(manual=None)
+    assert "may be a stale copy" in caplog.text and marked.time("aquill") == "2021-03-06 12:00"
 
 
 @pytest.mark.parametrize("stop", [1, 2])
@@ -323,7 +440,7 @@ def test_a_student_who_is_removed_in_nbgrader_is_excused_and_loses_nothing(marke
         book.remove_student("aquill")
     marked.grade(manual=None)
     assert ada(marked) == "excused  10"
-    marked.run("excuse", "all", "aquill", "--remove")
+    marked.roster(CANVAS)
     assert ada(marked) == "graded 7.5 10"
     with marked.nbgrader() as book:
         assert book.find_submission(LAB, "aquill").score == 7.5

@@ -138,3 +138,18 @@ def test_a_question_that_was_given_to_everyone_takes_no_mark_from_a_sheet(graded
     with pytest.raises(UserError, match="given to everyone"):
         sheet.enter(one=(1, ""))
     assert set(graded.marks().values()) == {"graded 2"}
+
+
+def test_two_copies_of_a_sheet_may_arrive_under_one_name(graded):
+    first = Sheet(graded, "marks.csv")
+    second = copy.copy(first)
+    second.rows = copy.deepcopy(first.rows)
+    first.enter(one=(1, "From the first."))
+    second.enter(two=(2, "From the second."))
+    assert entered(graded) == [(2, "From the second."), (1, "From the first.")]
+
+
+def test_a_correction_is_announced(graded):
+    sheet = Sheet(graded, "marks.csv")
+    sheet.enter(one=(1, ""))
+    assert "2 replaces the 1" in sheet.enter(one=(2, ""))

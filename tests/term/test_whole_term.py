@@ -1,9 +1,11 @@
 """A term of the starter course through the installed command, for each way of handing in."""
 
+import subprocess
+import sys
 import zipfile
 
 import pytest
-from classroom import worksheet, zipped
+from classroom import rows_of, worksheet, zipped
 from harness import TRUSTED
 from nbgrader.server_extensions.assignment_list.handlers import AssignmentList
 from whole_term import HALF, NAME, NOTEBOOK, RIGHT, answered, edited, run
@@ -184,3 +186,15 @@ def test_changing_your_mind_after_grading(term):
         "check_centre_again automatic 1 -> 0: graded a new attempt",
     ):
         assert line in history
+
+
+def test_nbgrader_export_agrees_without_any_command_of_ours_before_it(term):
+    folder = term.home / "submitted/ada" / NAME
+    folder.mkdir(parents=True)
+    (folder / NOTEBOOK).write_text(answered(term.blank, RIGHT))
+    (folder / "timestamp.txt").write_text("2021-03-05 12:00:00 UTC")
+    term.run("grade", NAME, "--jobs", 1, *TRUSTED)
+    term.mark(2)
+    subprocess.run([sys.executable, "-m", "nbgrader", "export"], cwd=term.home, check=True)
+    [row] = rows_of((term.home / "grades.csv").read_text())
+    assert float(row["score"]) == float(term.export()["ada"][1]) == 9

@@ -13,7 +13,11 @@ def released(done: Released) -> Iterator[str]:
     questions = [it for it in done.version.version.questions if it.is_graded]
     total = sum(it.points for it in questions)
     automatic = sum(it.points for it in questions if it.is_automatic)
-    bonus = f", {done.bonus:g} bonus" if done.bonus else ""
+    bonus = (
+        f" and {done.bonus:g} a bonus, so the maximum is {total - done.bonus:g}"
+        if done.bonus
+        else ""
+    )
     name = done.version.source.name
     yield f"Released {name}: {total:g} points, {automatic:g} of them automatic{bonus}."
     yield f"  Students get {some(done.files, 30)}."

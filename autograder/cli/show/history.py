@@ -169,6 +169,8 @@ class _Teller:
         title, texts = self.history.titles.get(mark.question, mark.question), []
         if mark.gives_score:
             out_of = "" if mark.score is None else f" of {mark.out_of:g}"
+            if mark.total is not None:
+                out_of += f", its share of a total of {mark.total:g}"
             on = f" on {self._number(mark.attempt)}" if len(self.numbers) > 1 else ""
             texts.append(
                 f"{title} manual {points(before.score)} -> {points(mark.score)}{out_of}{on}"

@@ -16,6 +16,8 @@ from autograder.intake.times import TimesRead
 def loaded(done: Loaded) -> Iterator[str]:
     if done.enrolment:
         yield from _enrolment(done.enrolment)
+    if done.has_unused_groups:
+        yield "The file's groups were not used. To use them, add --groups ASSIGNMENT."
     for grouping in done.groupings:
         yield f"{grouping.assignment}: {count(grouping.groups, 'group')}."
         yield from listed("  In no group", grouping.alone, 10)
@@ -76,6 +78,10 @@ def _enrolment(done: Enrolment) -> Iterator[str]:
     yield from done.skipped
     namesakes = [" and ".join(pair) for pair in done.namesakes]
     yield from listed("Same name but no id in common, so kept apart", namesakes, 10)
+    if namesakes:
+        yield "  If such a pair is one person, load a class list that has both of their ids."
+    yield from listed("Matched by name alone", done.by_name, 10)
+    yield from listed("Listed twice, and now one", [f"{a} is {b}" for a, b in done.joined], 10)
     yield from listed("Not in this file, and kept", done.absent, 10)
 
 
@@ -93,8 +99,8 @@ def _delivery(delivery: Delivery) -> Iterator[str]:
 def _times(read: TimesRead) -> Iterator[str]:
     yield f"Times read from {read.file.name}: {read.students}."
     yield from (f"  {remark}" for remark in read.remarks)
-    if read.unused:
-        yield f"  No one submission fits {some([f'line {line}' for line in read.unused], 50)}."
+    if unused := [f"line {line} ({who})" for line, who in read.unused]:
+        yield f"  No one submission fits {some(unused, 50)}."
     yield from listed("  Marked LATE by the LMS, but this time is not late", read.early)
     yield from listed("  Not used, since the time is late and the LMS says on time", read.refused)
     if read.refused:

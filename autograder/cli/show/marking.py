@@ -52,7 +52,8 @@ def adjusted(done: Adjusted) -> Iterator[str]:
     if not done.differences:
         yield "Nobody's score has changed."
     yield from listed(f"A mark of their own for {done.question} still holds for", done.overridden)
-    yield f"Feedback and exports that you have made do not show this yet: autograder status {name}"
+    if any(it.before != it.after for it in done.differences) or done.max_score != done.max_before:
+        yield "If you have given out feedback or exported these marks, do so again."
 
 
 def extended(course: Course, done: Extended) -> Iterator[str]:
@@ -64,7 +65,9 @@ def extended(course: Course, done: Extended) -> Iterator[str]:
         yield f"{done.student} has no standing extension now."
     for it in done.effects:
         if it.due and (done.assignment or it.penalty != it.penalty_before or it.needs_grading):
-            yield f"For {' and '.join(it.team)}, {it.assignment} is due {when(course, it.due)}."
+            slip = f", counting {count(it.slip_days, 'slip day')} spent" if it.slip_days else ""
+            team = " and ".join(it.team)
+            yield f"For {team}, {it.assignment} is due {when(course, it.due)}{slip}."
         if it.needs_grading:
             yield f"Another attempt counts now. Next: autograder grade {it.assignment}"
         elif it.penalty != it.penalty_before:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from autograder.cli.show.words import count, listed, still_open, untimed, when
 from autograder.course.folder import Course
-from autograder.gradebook.standings import AWAITING
+from autograder.gradebook.standings import AWAITING, CHANGED, UNGRADED
 from autograder.grading.export import Caveat
 from autograder.grading.feedback import Pages
 from autograder.grading.fill import Filled, FilledColumn
@@ -73,11 +73,13 @@ def pages(written: Sequence[Pages]) -> Iterator[str]:
 
 def zipped(course: Course, assignment: str, done: Zipped) -> Iterator[str]:
     yield f"Wrote {done.path}, with {count(done.pages, 'page')}."
-    yield from (HOW[system] for system in done.systems)
+    yield from (HOW[system] for system in done.systems if done.pages)
     if not done.systems:
         yield "This work came from no LMS that takes a zip back, so it has a folder per student."
     for status, students in done.held_back.items():
         yield from listed(f"Not in it ({status})", students)
+    if done.held_back.keys() & {UNGRADED, CHANGED}:
+        yield f"Run `autograder grade {assignment}`, and then this again."
     yield from listed("Not in it (no file came from them through the LMS)", done.unaddressed)
     yield from listed("Not in it (their group gets one member's page)", done.served)
     if done.still_open:

@@ -1,11 +1,11 @@
 """What `status` says."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from autograder.cli.show.words import some, still_open, untimed, when
 from autograder.course.folder import Course
 from autograder.gradebook import standings as are
-from autograder.grading.status import AssignmentStatus
+from autograder.grading.status import AssignmentStatus, CourseStatus
 
 STEPS = {
     "release again": "autograder release {0}  (the source has changed)",
@@ -22,12 +22,15 @@ STEPS = {
 }
 
 
-def status(course: Course, found: Sequence[AssignmentStatus], with_names: bool) -> Iterator[str]:
-    for it in found:
+def status(course: Course, found: CourseStatus, with_names: bool) -> Iterator[str]:
+    for it in found.assignments:
         yield from _assignment(course, it, with_names)
-    if not found:
+    for name in found.without_source:
+        yield f"The gradebook has work on {name}, whose source is gone. Was the folder renamed?"
+    if not found.assignments:
         yield f"{course.path('source', '.')} has no assignment yet. Add a folder with a notebook."
-    if strays := sorted(course.settings.assignments.keys() - course.assignments()):
+    counting = {name for name, it in course.settings.assignments.items() if it.weight}
+    if strays := sorted(counting.difference(course.assignments())):
         yield f"course_config.py has settings for folders that are not there: {some(strays)}"
 
 
