@@ -92,7 +92,10 @@ def _refuse(value: Any) -> Any:
 
 
 def pack(value: object, keep: Callable[[Any], Any] = _refuse) -> bytes:
-    """`keep` holds on to any other object, and returns the key by which to ask for it."""
+    """Return the value as a message.
+
+    `keep` holds on to any other object, and returns the key by which to ask for it.
+    """
     blobs: list[bytes] = []
     room = MAX_MESSAGE
     np, pd = sys.modules.get("numpy"), sys.modules.get("pandas")
@@ -158,7 +161,10 @@ def pack(value: object, keep: Callable[[Any], Any] = _refuse) -> bytes:
 
 
 def unpack(message: bytes, handle: Callable[[Any], Any] = _refuse) -> Any:
-    """`handle` makes the stand-in for an object that the sender kept. Raises only `WireError`."""
+    """Return the value in a message.
+
+    `handle` makes the stand-in for an object that the sender kept. Raises only `WireError`.
+    """
     position = 0
 
     def take(size: int) -> bytes:
@@ -340,7 +346,7 @@ class Answers:
 
 
 def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[str, Any]:
-    """The nearest built-in type, the message, and the last line of the student's own."""
+    """Return the nearest built-in type, the message, and the last line of the student's own."""
     kind = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
     lines = [
         linecache.getline(frame.f_code.co_filename, number).strip()
@@ -356,7 +362,7 @@ def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[
 
 
 def _needs_host(error: BaseException) -> bool:
-    """Whether multiprocessing was refused a semaphore or a socket."""
+    """Return whether multiprocessing was refused a semaphore or a socket."""
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     modules = [str(frame.f_globals.get("__name__")) for frame in frames[-3:]]
     refused = isinstance(error, (PermissionError, EOFError))
@@ -364,7 +370,7 @@ def _needs_host(error: BaseException) -> bool:
 
 
 def _changed(now: Any, before: Any) -> bool:
-    """Whether an array, list or table among the arguments differs from its fresh copy."""
+    """Return whether an array, list or table among the arguments differs from its fresh copy."""
     if now is before:
         return False
     if isinstance(before, dict):
@@ -433,7 +439,7 @@ def _importing(frame: Any) -> bool:
 
 
 def _resolve(name: str) -> Any:
-    """The function or class with this dotted name; None for a package."""
+    """Return the function or class with this dotted name; None for a package."""
     import pkgutil
 
     try:
@@ -484,7 +490,7 @@ import numpy as np
 
 
 def describe(returned: object = None) -> list[dict[str, Any]]:
-    """One dict for each axes of each open pyplot figure, and of the figures in `returned`."""
+    """Return a dict for each axes of the open pyplot figures and the figures in `returned`."""
     if "matplotlib.figure" not in sys.modules:
         return []
     panels: list[dict[str, Any]] = []
@@ -511,7 +517,7 @@ def open_figures() -> list[Any]:
 
 
 def figures_in(returned: object) -> list[Any]:
-    """The figures of a returned Figure, Axes or other artist, or of a tuple or array of them."""
+    """Return the figures of a Figure, Axes or other artist, or of a tuple or array of them."""
     from matplotlib.artist import Artist
 
     if isinstance(returned, np.ndarray) and returned.dtype == object:
@@ -552,14 +558,14 @@ def first_text(texts: list[str]) -> str:
 
 
 def axis_label(axes: Any, letter: str) -> str:
-    """The label on this axis, on one that is shared with it, or on the whole figure."""
+    """Return the label on this axis, on one that is shared with it, or on the whole figure."""
     shared = getattr(axes, f"get_shared_{letter}_axes")().get_siblings(axes)
     labels = [getattr(owner, f"get_{letter}label")() for owner in [axes, *shared]]
     return first_text([*labels, getattr(axes.figure, f"get_sup{letter}label")()])
 
 
 def tick_numbers(axis: Any) -> dict[float, float]:
-    """The number that each hand-labelled tick shows: bars named "PC1", "PC2" stand at 0 and 1."""
+    """Return the number in each tick's own label: bars named "PC1", "PC2" stand at 0 and 1."""
     from matplotlib.category import StrCategoryLocator
     from matplotlib.ticker import FixedLocator
 
@@ -598,7 +604,7 @@ def describe_series(
 
 
 def decorations(axes: Any) -> set[Any]:
-    """The stalks of a stem plot and the whiskers of error bars, which are not its data."""
+    """Return the stalks of a stem plot and the whiskers of error bars, which are not its data."""
     from matplotlib.container import ErrorbarContainer, StemContainer
 
     found = set()
@@ -679,6 +685,7 @@ class Variant:
     name: str
     text: str  # its hint or label
     code: str  # defines the exercise's name, as a student's cell would
+    name_error: bool = False  # the mistake is to use a name that is not defined
 
 
 @dataclass(frozen=True)
@@ -693,7 +700,10 @@ class Check:
 
 
 def read_check(source: str, released: str) -> Check:
-    """Raises `SyntaxError`, with the line in the cell, for a cell that cannot be read."""
+    """Return what the cell declares.
+
+    Raise `SyntaxError`, with the line in the cell, for a cell that cannot be read.
+    """
     names, module = _split(source)
     tree = ast.parse(module)
     barred: list[str] = []
@@ -745,17 +755,20 @@ def _texts(call: ast.Call, count: int | None) -> list[str]:
 
 def _variant(node: ast.stmt, call: ast.Call, target: str) -> Variant:
     [text] = _texts(call, 1)
+    options = {keyword.arg: ast.unparse(keyword.value) for keyword in call.keywords}
+    name_error = options.pop("name_error", "") == "True"
     if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         renamed = copy.deepcopy(node)
         renamed.name = target
         renamed.decorator_list = [
             copy.deepcopy(other) for other in node.decorator_list if other is not call
         ]
-        return Variant(node.name, text, ast.unparse(renamed))
-    if [keyword.arg for keyword in call.keywords] != ["value"]:
+        return Variant(node.name, text, ast.unparse(renamed), name_error)
+    if list(options) != ["value"]:
         raise _problem(call, f"put {ast.unparse(call.func)}(...) on a function, or give it value=")
-    value = ast.unparse(call.keywords[0].value)
-    return Variant(value if len(value) < 40 else f"line {node.lineno}", text, f"{target} = {value}")
+    value = options["value"]
+    name = value if len(value) < 40 else f"line {node.lineno}"
+    return Variant(name, text, f"{target} = {value}", name_error)
 
 
 def _visible(tree: ast.Module, released: ast.Module) -> frozenset[str]:
@@ -774,7 +787,7 @@ def _visible(tree: ast.Module, released: ast.Module) -> frozenset[str]:
 
 
 def _touched(node: ast.stmt) -> set[str]:
-    """The names that a top-level statement binds, or whose objects it may change."""
+    """Return the names that a top-level statement binds, or whose objects it may change."""
     if isinstance(node, (ast.FunctionDef, ast.ClassDef)):
         return {node.name}
     touched = set()
@@ -791,7 +804,7 @@ def _touched(node: ast.stmt) -> set[str]:
 '''
 
 _SOURCES["autograder.checks.failure"] = r'''
-"""The one exception through which a check explains itself."""
+"""The exception through which a check explains itself."""
 
 
 class Failure(AssertionError):
@@ -806,6 +819,15 @@ class Failure(AssertionError):
         super().__init__(reason)
         self.reason = reason
         self.hint = hint
+
+    @classmethod
+    def with_hint(cls, text: str) -> "Failure":
+        """Return a failure whose reason is also its hint, so `text` must give nothing away."""
+        return cls(text, text)
+
+
+class Unanswered(Failure):
+    """The answer is still its stub, so there is no mistake to look for."""
 '''
 
 _SOURCES["autograder.checks.notebook"] = r'''
@@ -852,7 +874,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
 
     from autograder.checks.declarations import HIDDEN_FOLLOW
     from autograder.checks.remote import Link
-    from autograder.checks.runner import Suite, Verdict, with_suite
+    from autograder.checks.runner import Judgement, Suite, with_suite
     from autograder.sandbox.inside.calls import Answers
 
     answers = Answers(namespace)
@@ -860,15 +882,15 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
     def ask(request: dict[str, Any]) -> bytes:
         return answers.serve({**request, "interruptible": True})
 
-    def run(suite: Suite) -> list[Verdict]:
+    def run(suite: Suite) -> list[Judgement]:
         if suite.broken or not suite.tests["cell"] and HIDDEN_FOLLOW not in source:
             raise CheckFailed(suite.broken.get("cell", "This check cell has no test."))
         # Only an author has hidden tests, and then the notebook is its own reference.
         student, reference = Link(ask, suite.checks["cell"].barred), Link(ask)
         return [suite.run(test, student, reference, test.weight) for test in suite.tests["cell"]]
 
-    verdicts = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
-    outcomes = [verdict.outcome for verdict in verdicts if not verdict.skipped]
+    judgements = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
+    outcomes = [judgement.outcome for judgement in judgements if not judgement.skipped]
     name, follow = ", ".join(source.partition("\n")[0].split()[1:]), HIDDEN_FOLLOW in source
     display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)
     if not all(outcome.passed for outcome in outcomes):
@@ -876,7 +898,7 @@ def run_check(namespace: dict[str, Any], source: str) -> None:
 
 
 def _excuse_unfinished(shell: Any) -> None:
-    """A stub's NotImplementedError, and the NameErrors that follow from it, become one line."""
+    """Show one line for a stub's NotImplementedError, and for the NameErrors that follow."""
     waiting: set[str] = set()  # names that cells stopped by a stub would have defined
     running = [""]
 
@@ -960,13 +982,13 @@ class Finding:
         return f"Your code raised {error}." if error else ""
 
     def hint(self, given: str) -> str:
-        """The test's hint, unless its reason or the `given` hint says as much."""
+        """Return the test's hint, unless its reason or the `given` hint says as much."""
         hint = self.outcome.hint
         return "" if hint == given or hint in self.outcome.reason else hint
 
 
 def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
-    """Outcomes in their order, with failures of one cause gathered at the first of them."""
+    """Return the outcomes in order, with the failures of one cause gathered at the first."""
     groups: dict[object, list[Outcome]] = {}
     for position, outcome in enumerate(outcomes):
         cause = (outcome.hint, outcome.error, outcome.line)
@@ -976,7 +998,7 @@ def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
     return [
         Finding(
             _verdict(group[0]),
-            tuple(outcome.label + " (hidden)" * outcome.hidden for outcome in group),
+            tuple(f"{it.label} (hidden)" if it.hidden else it.label for it in group),
             next((outcome for outcome in group if outcome.reason), group[0]),
         )
         for group in groups.values()
@@ -1032,7 +1054,7 @@ def as_html(
 
 
 def with_code(text: str) -> str:
-    """Plain text as HTML, where `backticks` set code apart, as they do in hints."""
+    """Return plain text as HTML, where `backticks` set code apart, as they do in hints."""
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 
@@ -1044,7 +1066,8 @@ def _summary(outcomes: Sequence[Outcome]) -> tuple[Verdict, str]:
     if not outcomes:
         return "advice", "no tests to run here"
     verdicts = [_verdict(outcome) for outcome in outcomes]
-    count = f"{verdicts.count('passed')} of {len(verdicts)} test{'s' * (len(verdicts) > 1)} passed"
+    tests = "test" if len(verdicts) == 1 else "tests"
+    count = f"{verdicts.count('passed')} of {len(verdicts)} {tests} passed"
     if "failed" in verdicts:
         return "failed", count
     if "advice" in verdicts:
@@ -1103,7 +1126,7 @@ import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any, NoReturn
 
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Failure, Unanswered
 from autograder.wire import WireError, unpack
 
 Ask = Callable[[dict[str, Any]], bytes]  # may raise `Failure` if no reply comes
@@ -1155,9 +1178,9 @@ class Link:
         if not reply.get("missing"):
             return reply.get("value")
         if owner is not None:
-            raise Undefined(*[f"The result has no attribute `{name}`."] * 2)
+            raise Undefined.with_hint(f"The result has no attribute `{name}`.")
         text = f"`{name}` is not defined. Write your answer under that name, and run its cell."
-        raise Undefined(text, text)
+        raise Undefined.with_hint(text)
 
     def call(
         self, key: str | int, args: Sequence[Any], kwargs: Mapping[str, Any], draw: bool = False
@@ -1208,13 +1231,15 @@ class Link:
                 f"This exercise may not use {texts['barred']}, directly or through a helper."
             )
         if texts.get("error") == "NotImplementedError":
-            self._fail("Not answered yet: your code still raises NotImplementedError.")
+            self._fail("Not answered yet: your code still raises NotImplementedError.", Unanswered)
         if "error" in texts:
             line = texts.get("line", "")
             known = self.own_lines is None or line in self.own_lines
             raise _raised(texts["error"], texts.get("message", ""), line[:200] if known else "")
-        return {key: reply.get(key) for key in ("value",)} | {
-            key: reply.get(key) is True for key in ("missing", "changed")
+        return {
+            "value": reply.get("value"),
+            "missing": reply.get("missing") is True,
+            "changed": reply.get("changed") is True,
         }
 
     def _handle(self, key: object) -> "Handle":
@@ -1222,8 +1247,8 @@ class Link:
             raise WireError("not a key")
         return Handle(self, key)
 
-    def _fail(self, text: str) -> NoReturn:
-        self.fatal = self.fatal or Failure(text, text)
+    def _fail(self, text: str, kind: type[Failure] = Failure) -> NoReturn:
+        self.fatal = self.fatal or kind.with_hint(text)
         raise self.fatal
 
 
@@ -1263,7 +1288,7 @@ class Handle:
 
     def _refuse(self, *other: object) -> NoReturn:
         text = "The result is an object of another type than the exercise asks for."
-        raise Failure(text, text)
+        raise Failure.with_hint(text)
 
     __bool__ = __iter__ = __eq__ = __ne__ = __contains__ = _refuse
     __hash__ = object.__hash__
@@ -1275,7 +1300,7 @@ class Handle:
 def call_and_describe(function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """Call a notebook's function, and return a description of the axes that it drew."""
     if type(function) is not Handle:
-        raise Failure(*["The answer should be a function that draws."] * 2)
+        raise Failure.with_hint("The answer should be a function that draws.")
     return function._link.call(function._key, args, kwargs, draw=True)
 '''
 
@@ -1302,7 +1327,7 @@ import pytest
 from _pytest.runner import runtestprotocol
 
 from autograder.checks.declarations import Check, read_check
-from autograder.checks.failure import Failure
+from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.remote import Link, Names, Raised
 from autograder.outcome import Outcome
 
@@ -1313,7 +1338,7 @@ UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception
 
 
 @dataclass
-class Test:
+class ScoredTest:
     """What earns points as a whole: a test function's cases that share a label."""
 
     label: str
@@ -1323,12 +1348,13 @@ class Test:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     outcome: Outcome
     skipped: bool = False  # no case ran to its end
     case: str = ""  # the first that failed
     replies: tuple[bytes, ...] = ()  # what the notebook said in that case
     unsupported: bool = False
+    unanswered: bool = False  # the answer is still its stub
 
 
 class Suite:
@@ -1344,7 +1370,7 @@ class Suite:
             except SyntaxError as error:
                 self.broken[key] = f"line {error.lineno}: {error.msg}"
         self.keys = {folder / f"{folder.name}_{n}.py": key for n, key in enumerate(self.checks)}
-        self.tests: dict[str, list[Test]] = {key: [] for key in cells}
+        self.tests: dict[str, list[ScoredTest]] = {key: [] for key in cells}
         self.returned: list[Any] = []
         self.escaped: BaseException | None = None
         self.seed = 0
@@ -1352,7 +1378,9 @@ class Suite:
         self.names = {"student": Names(Link(_nobody)), "reference": Names(Link(_nobody))}
         self.problem: BaseException | None = None
 
-    def run(self, test: Test, student: Link, reference: Link | None, points: float) -> Verdict:
+    def run(
+        self, test: ScoredTest, student: Link, reference: Link | None, points: float
+    ) -> Judgement:
         """Run a test's cases until one fails. The reference answers hidden tests only."""
         hidden_reference = reference if reference and test.hidden else Link(_nobody)
         self.names["student"]._link, self.names["reference"]._link = student, hidden_reference
@@ -1368,13 +1396,14 @@ class Suite:
             if any(report.failed for report in reports):
                 problem = problem or self.problem or AssertionError("It was expected to fail.")
             elif any(report.skipped for report in reports):
-                if student.replies and not hasattr(reports[1:2] and reports[1], "wasxfail"):
+                expected_to_fail = len(reports) > 1 and hasattr(reports[1], "wasxfail")
+                if student.replies and not expected_to_fail:
                     problem = problem or self.problem  # an answer cannot earn a skip
                 if problem is None:
                     continue
             skipped = False
             if problem is None and student.changed:
-                problem = Failure(CHANGED, CHANGED)
+                problem = Failure.with_hint(CHANGED)
             if problem is not None:
                 case.session._setupstate.teardown_exact(None)
                 outcome = Outcome(
@@ -1385,10 +1414,14 @@ class Suite:
                     output=student.output,
                     **_explain(problem),
                 )
-                return Verdict(
-                    outcome, False, case.name, tuple(student.replies), student.unsupported
+                return Judgement(
+                    outcome,
+                    case=case.name,
+                    replies=tuple(student.replies),
+                    unsupported=student.unsupported,
+                    unanswered=isinstance(problem, Unanswered),
                 )
-        return Verdict(Outcome(test.label, not skipped, points, test.hidden), skipped)
+        return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
     @pytest.fixture(scope="session")
     def student(self) -> Names:
@@ -1419,11 +1452,11 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        found: dict[tuple[object, ...], Test] = {}
+        found: dict[tuple[object, ...], ScoredTest] = {}
         for item in session.items:
             key, parts = self.keys[item.path], item.nodeid.partition("[")[0].split("::")[1:]
             label, mark = _label(item), item.get_closest_marker("points")
-            test = Test(
+            test = ScoredTest(
                 label, mark.args[0] if mark else 1, parts[0] not in self.checks[key].visible
             )
             if found.setdefault((key, *parts, label), test) is test:
@@ -1497,8 +1530,8 @@ def _explain(problem: BaseException) -> dict[str, Any]:
     return {"reason": f"{type(problem).__name__}: {problem}"[:2000], "hint": hint}
 
 
-def shares(tests: list[Test], points: float) -> list[float]:
-    """A cell's points, divided among its tests by weight."""
+def shares(tests: list[ScoredTest], points: float) -> list[float]:
+    """Return a cell's points, divided among its tests by weight."""
     total = sum(test.weight for test in tests)
     return [points * test.weight / total if total else 0 for test in tests]
 '''
@@ -1538,8 +1571,10 @@ __all__ = [
 Function = TypeVar("Function")
 
 
-def _declare(*texts: str, value: object = None) -> Callable[[Function], Function]:
-    """Does nothing when run: `declarations` reads these calls from the cell's text."""
+def _declare(
+    *texts: str, value: object = None, name_error: bool = False
+) -> Callable[[Function], Function]:
+    """Do nothing when run: `declarations` reads these calls from the cell's text."""
     return lambda function: function
 
 
@@ -1638,7 +1673,7 @@ def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> Non
 
 
 def is_numeric(expected: Any, leeway: Leeway) -> bool:
-    """Whether to compare this as one array, and not item by item."""
+    """Return whether to compare this as one array, and not item by item."""
     if not holds_only_numbers(expected):
         return False
     if isinstance(expected, tuple):
@@ -1651,7 +1686,7 @@ def is_numeric(expected: Any, leeway: Leeway) -> bool:
 
 
 def compare_exactly(actual: Any, expected: Any, name: str) -> None:
-    """Strings, sets, None, and the dates in a table."""
+    """Compare strings, sets, None, and the dates in a table."""
     kind = kind_of(expected)
     if kind_of(actual) != kind or (kind == OTHER_KIND and type(actual) is not type(expected)):
         raise wrong_type(actual, kind, name)
@@ -1690,7 +1725,7 @@ def compare_dicts(actual: Any, expected: dict[Any, Any], name: str, leeway: Leew
 
 
 def compare_tables(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    """Rows must come in the same order. Columns are found by name."""
+    """Compare two tables. Rows must come in the same order. Columns are found by name."""
     if not is_pandas(actual) or actual.ndim != expected.ndim:
         raise wrong_type(actual, kind_of(expected), name)
     if actual.shape != expected.shape:
@@ -1784,15 +1819,19 @@ def compare_arrays(
         return None
     nearest = aligned(actual)
     problem = next(
-        (problem for problem, mended in mendings(actual, nearest, expected) if fits(mended)),
+        (
+            problem
+            for problem, corrected in corrections(actual, nearest, expected)
+            if fits(corrected)
+        ),
         "has wrong values." if expected.ndim else "is wrong.",
     )
     detail = where_it_differs(nearest, expected, tolerance)
     raise fault(name, problem, f"{detail} (Up to {leeway.up_to}.)" if leeway.up_to else detail)
 
 
-def mendings(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
-    """Common slips, each with what `actual` would be without it."""
+def corrections(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
+    """Return common slips, each with what `actual` would be without it."""
     slips = [("has the wrong sign.", -actual)]
     if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:
         slips.append(("is transposed.", actual.T))
@@ -1826,7 +1865,7 @@ from autograder.checks.toolkit.values import Array, fault
 
 
 def unit_rows(array: Array) -> Array:
-    """Each row at length 1. A row of zeros stays as it is."""
+    """Return each row at length 1. A row of zeros stays as it is."""
     # Dividing by the peak first keeps the squares of tiny and huge rows within range.
     peaks = np.abs(array).max(axis=-1, keepdims=True)
     rows = array / np.where(peaks > 0, peaks, 1)
@@ -1834,14 +1873,14 @@ def unit_rows(array: Array) -> Array:
 
 
 def with_signs_of(actual: Array, expected: Array) -> Array:
-    """`actual`, with each row negated if that brings it nearer to the expected row."""
+    """Return `actual`, with each row negated if that brings it nearer to the expected row."""
     rows, targets = np.atleast_1d(actual), np.atleast_1d(expected)
     agreement = (unit_rows(rows) * unit_rows(targets).conj()).real.sum(axis=-1, keepdims=True)
     return np.where(agreement < 0, -rows, rows).reshape(actual.shape)
 
 
 def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
-    """The rows of `actual`, ordered so that as many as possible match their expected row."""
+    """Return the rows of `actual`, ordered so that as many as possible match their expected row."""
     from scipy.optimize import linear_sum_assignment
 
     rows, targets = actual.reshape(len(actual), -1), expected.reshape(len(actual), -1)
@@ -1854,7 +1893,7 @@ def in_order_of(actual: Array, expected: Array, tolerance: Array) -> Array:
 
 
 def row_basis(array: Array) -> Array:
-    """Orthonormal rows that span the rows of `array`."""
+    """Return orthonormal rows that span the rows of `array`."""
     _, strengths, basis = np.linalg.svd(unit_rows(np.atleast_2d(array)), full_matrices=False)
     return np.asarray(basis[strengths > 1e-10])
 
@@ -1984,7 +2023,7 @@ def read_series(entry: Any) -> Series:
 
 
 def sketched(x: Any, y: Any, xscale: str = "linear", yscale: str = "linear") -> Panel:
-    """The panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
+    """Return the panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
     xs, ys = (array.ravel() for array in np.broadcast_arrays(*map(plotted_numbers, (x, y))))
     series = Series("line", np.column_stack([xs, ys]), xs, np.zeros(len(xs)))
     return Panel((series,), xscale=xscale, yscale=yscale)
@@ -2046,7 +2085,7 @@ def first_flaw(
 
 
 def require_lettering(panel: Panel, check: str) -> None:
-    """The checks that need nothing to compare with."""
+    """Make the checks that need nothing to compare with."""
     if check == "labels" and not (panel.xlabel and panel.ylabel):
         raise fault(PLOT, f"has no label on its {'y' if panel.xlabel else 'x'} axis.")
     if check == "title" and not panel.title:
@@ -2084,7 +2123,7 @@ def require_images(panel: Panel, target: Panel, rtol: float) -> None:
 
 
 def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
-    """Coordinates in which points match when they differ by at most 1 along each axis."""
+    """Return coordinates in which points match when they differ by at most 1 along each axis."""
     units = points / (np.where(peak := np.abs(target.points).max(axis=0), peak, 1))
     # A log axis shows small values as plainly as large ones, down to where rounding rules.
     logarithmic = [scale == "log" for scale in (target.xscale, target.yscale)]
@@ -2092,7 +2131,7 @@ def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
 
 
 def last_match(points: Array, among: Array) -> Array:
-    """For each point, the last index in `among` that is within 1 of it along each axis, or -1."""
+    """Return each point's last index in `among` that is within 1 along each axis, or -1."""
     order = np.argsort(among[:, 0])
     starts = np.searchsorted(among[order, 0], points[:, 0] - 1, side="left")
     stops = np.searchsorted(among[order, 0], points[:, 0] + 1, side="right")
@@ -2106,10 +2145,10 @@ def last_match(points: Array, among: Array) -> Array:
 
 
 def colours_at(panel: Panel, target: Panel, rtol: float) -> Array:
-    """The colour in which `panel` shows each point of `target`, or NaN where it does not.
+    """Return the colour in which `panel` shows each point of `target`, or NaN where it does not.
 
-    Points count however they are split among series. A series that strays from the target's
-    points is a guide or a wrong curve, and counts for nothing.
+    Points count however they are split among series. A series that strays from the target's points
+    is a guide or a wrong curve, and counts for nothing.
     """
     wanted = in_tolerances(target.points, target, rtol)
     colours = np.full(len(wanted), np.nan)
@@ -2200,18 +2239,18 @@ def assert_choice(
 
 
 def spelling(choice: object) -> str:
-    """One spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
+    """Return one spelling for "B", " b ", "b)", "(b)" and "b."; and for True, "true" and "yes"."""
     text = " ".join(str(choice).casefold().split()).strip("()[]{}.:'\" ")
     return TRUTH_WORDS.get(text, text)
 
 
 def is_empty_selection(value: object) -> bool:
-    """Whether this says "none of them", which a blank string does not."""
+    """Return whether this says "none of them", which a blank string does not."""
     return isinstance(value, list | tuple | set | frozenset) and not value
 
 
 def choices_in(value: Any, known: Sequence[str]) -> set[str]:
-    """The options that a value names. Among single letters, "ac" and "a c" name two."""
+    """Return the options that a value names. Among single letters, "ac" and "a c" name two."""
     if value is None:
         return set()
     items = value if isinstance(value, list | tuple | set | frozenset) else [value]
@@ -2243,7 +2282,7 @@ def only_rows(table: object, rows: Sequence[str]) -> object:
 
 
 def is_row(value: object, place: tuple[str, ...]) -> bool:
-    """Whether a list holds one answer per column, and not several options for one question."""
+    """Return whether a list holds one answer per column, and not options for one question."""
     return isinstance(value, list | tuple) and any(
         place or kind_of(item) not in ("a string", "a number") for item in value
     )
@@ -2252,7 +2291,10 @@ def is_row(value: object, place: tuple[str, ...]) -> bool:
 def paired_cells(
     actual: Any, layout: Any, place: tuple[str, ...]
 ) -> list[tuple[tuple[str, ...], Any, Any]]:
-    """(place, given, wanted) for each cell. Where `layout` is None, `actual` sets the layout."""
+    """Return (place, given, wanted) for each cell.
+
+    Where `layout` is None, `actual` sets the layout.
+    """
     actual, layout = as_builtin(actual), as_builtin(layout)
     where = f"See {' / '.join(place)}." if place else ""
     if layout is None and len(place) < MAX_NESTING:
@@ -2354,10 +2396,10 @@ def are_components(rows: Array, basis: Array, spectrum: Array) -> bool:
 
 
 def stray_rows(rows: Array, basis: Array, spectrum: Array) -> Array:
-    """Indices of the rows that lean towards a direction with another variance than their own.
+    """Return the indices of rows that lean towards a direction with another variance.
 
-    Rounding turns an eigenvector towards another by about the rounding over the gap between
-    their eigenvalues. So equal eigenvalues mix freely, and no threshold decides what is equal.
+    Rounding turns an eigenvector towards another by about the rounding over the gap between their
+    eigenvalues. So equal eigenvalues mix freely, and no threshold decides what is equal.
     """
     overlaps = rows @ basis.T
     # Whatever `basis` does not span counts as one more direction, with no variance.
@@ -2389,7 +2431,10 @@ def assert_embedding(
 
 
 def neighbours_kept(X: ArrayLike, embedding: Array) -> float:
-    """Trustworthiness. It counts the ranks that it needs, which is cheaper than sorting all."""
+    """Return the trustworthiness.
+
+    This counts the ranks that it needs, which is cheaper than sorting all.
+    """
     from scipy.spatial.distance import cdist
 
     # The scale and position of an embedding are free, and must not cost it precision.
@@ -2440,7 +2485,7 @@ MAX_NESTING = 32
 
 
 def fault(name: str, problem: str, detail: str = "") -> Failure:
-    """A failure whose hint is "<name> <problem>". Only `detail` may quote values."""
+    """Return a failure whose hint is "<name> <problem>". Only `detail` may quote values."""
     if name.isidentifier():
         name = f"`{name}`"
     elif name.startswith(("the ", "part of ")):
@@ -2450,7 +2495,7 @@ def fault(name: str, problem: str, detail: str = "") -> Failure:
 
 
 def is_pandas(value: object, *classes: str) -> bool:
-    """Whether this is a pandas Series or DataFrame. Students need not have pandas."""
+    """Return whether this is a pandas Series or DataFrame. Students need not have pandas."""
     pandas = sys.modules.get("pandas")
     return pandas is not None and any(
         isinstance(value, getattr(pandas, name)) for name in classes or ("Series", "DataFrame")
@@ -2458,7 +2503,7 @@ def is_pandas(value: object, *classes: str) -> bool:
 
 
 def unwrapped(value: Any) -> Any:
-    """The scalar inside a 0-d array, and any other value as it is."""
+    """Return the scalar inside a 0-d array, and any other value as it is."""
     return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value
 
 
@@ -2488,7 +2533,7 @@ def holds_only_numbers(value: Any, depth: int = 0) -> bool:
 
 
 def as_array(value: Any, name: str, wanted: str = "an array of numbers") -> Array:
-    """A plain array of truth values, integers, floats or complex numbers."""
+    """Return a plain array of truth values, integers, floats or complex numbers."""
     if not holds_only_numbers(value):
         if isinstance(unwrapped(value), list | tuple | np.ndarray) and "array" in wanted:
             raise fault(name, "holds something that is not a number.")
@@ -2507,7 +2552,7 @@ def as_array(value: Any, name: str, wanted: str = "an array of numbers") -> Arra
 
 
 def as_floats(array: Array) -> Array:
-    """Double precision, so that differences of unsigned or small integers do not wrap round."""
+    """Return the array in double precision, so that differences of integers do not wrap round."""
     return array.astype(complex if array.dtype.kind == "c" else float, copy=False)
 
 
@@ -2545,7 +2590,7 @@ def as_real(array: Array, tolerance: Array | float, name: str) -> Array:
 
 
 def real_array(value: object, shape: tuple[int, ...], name: str) -> Array:
-    """A finite float array of this shape, or the first reason why `value` is not one."""
+    """Return a finite float array of this shape, or the first reason why `value` is not one."""
     array = as_floats(as_array(value, name))
     require_shape(array, shape, name)
     require_finite(array, name)
