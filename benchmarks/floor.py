@@ -22,7 +22,7 @@ from autograder.gradebook.book import reading
 from autograder.judge.execution.plan import run_request
 from autograder.judge.workers.worker import imports
 from autograder.sandbox.inside import rendering
-from autograder.sandbox.inside.calls import Answers
+from autograder.sandbox.inside.answers.calls import Answers
 from autograder.sandbox.inside.shell import Shell
 
 
@@ -40,7 +40,7 @@ def main(folder, name, share, shares):
     os.chdir(course.path("source", name))
 
     def run(suite, cells):
-        answers = Answers(shell.user_ns)
+        answers = Answers(shell)
         for cell, own in zip(notebook.cells, cells, strict=True):
             if cell.role == "check":
                 for test in suite.tests[cell.grade_id]:

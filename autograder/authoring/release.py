@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from msgspec.structs import replace
 
 from autograder.authoring import audit
-from autograder.authoring.runtime import runtime
+from autograder.authoring.runtime import added_files
 from autograder.checks.declarations import read_check
 from autograder.course.folder import Course
 from autograder.course.generated import Leftovers, write_generated
@@ -19,7 +19,7 @@ from autograder.grading.batch import alone
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.versions import blank, version, worked
 from autograder.judge.workers.pool import Pool
-from autograder.records import RUNTIME, Assignment, Cell, Record, Result, Source, Submission
+from autograder.records import Assignment, Cell, Record, Result, Source, Submission
 from autograder.sandbox.outside.host import obstacle
 
 TELLING = 25  # characters; a shorter line can be anywhere by chance
@@ -66,9 +66,7 @@ def release(course: Course, name: str, renamed: Mapping[str, str] = {}) -> Relea
 
 def folders(assignment: Assignment) -> tuple[dict[str, bytes], dict[str, bytes]]:
     """Return the files of the release, and of the worked solutions."""
-    files, source = dict(assignment.files), assignment.source
-    if any("%load_ext autograder" in it.released or it.role == "check" for it in _cells(source)):
-        files[RUNTIME] = runtime()
+    files, source = assignment.files | added_files(assignment), assignment.source
     return files | version(source, blank), files | version(source, worked)
 
 

@@ -2,12 +2,15 @@
 
 from pathlib import Path
 
+from autograder.records import RUNTIME, Assignment
+
 PACKAGE = Path(__file__).parent.parent
 BUNDLED = [
     "outcome.py",
     "wire.py",
-    "sandbox/inside/calls.py",
-    "sandbox/inside/figures.py",
+    "wire/*.py",
+    "sandbox/inside/errors.py",
+    "sandbox/inside/answers/*.py",
     "checks/[!_]*.py",
     "checks/toolkit/*.py",
 ]
@@ -48,6 +51,14 @@ def load_ipython_extension(shell):
 
 sys.meta_path.insert(0, _Importer)
 {modules}'''
+
+
+def added_files(assignment: Assignment) -> dict[str, bytes]:
+    """Return what a release holds besides the author's files."""
+    cells = [cell for notebook in assignment.source.notebooks for cell in notebook.cells]
+    if any("%load_ext autograder" in it.released or it.role == "check" for it in cells):
+        return {RUNTIME: runtime()}
+    return {}
 
 
 def runtime() -> bytes:

@@ -2,14 +2,12 @@
 
 import ast
 import contextlib
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from autograder.checks import panel
 from autograder.outcome import Outcome
-
-HIDDEN_REGION = re.compile(r"^.*BEGIN HIDDEN TESTS(?s:.*?)END HIDDEN TESTS.*$", re.MULTILINE)
+from autograder.sandbox.inside.answers.calls import Answers
 
 
 class CheckFailed(Exception):
@@ -20,10 +18,13 @@ class CheckFailed(Exception):
 
 
 def install(shell: Any) -> None:
+    # Under the grader, the judge runs the checks.
+    answers = None if getattr(shell, "under_grader", False) else Answers(shell)
+
     def check(line: str, cell: str) -> None:
         """Run this cell's pytest tests on the notebook's answers."""
-        if not getattr(shell, "under_grader", False):  # there, the judge runs the checks
-            run_check(shell.user_ns, f"%%check {line}\n{cell}")
+        if answers:
+            run_check(answers, f"%%check {line}\n{cell}")
 
     shell.register_magic_function(check, "cell")
     _excuse_unfinished(shell)
@@ -36,27 +37,16 @@ def panel_bundle(name: str, outcomes: Sequence[Outcome], **options: Any) -> dict
     }
 
 
-def run_check(namespace: dict[str, Any], source: str) -> None:
+def run_check(answers: Answers, source: str) -> None:
     from IPython.display import display
 
     from autograder.checks.declarations import HIDDEN_FOLLOW
-    from autograder.checks.remote import Link
-    from autograder.checks.runner import Judgement, Suite, with_suite
-    from autograder.sandbox.inside.calls import Answers
+    from autograder.checks.local import Unusable, judge_here
 
-    answers = Answers(namespace)
-
-    def ask(request: dict[str, Any]) -> bytes:
-        return answers.serve({**request, "interruptible": True})
-
-    def run(suite: Suite) -> list[Judgement]:
-        if suite.broken or not suite.tests["cell"] and HIDDEN_FOLLOW not in source:
-            raise CheckFailed(suite.broken.get("cell", "This check cell has no test."))
-        # Only an author has hidden tests, and then the notebook is its own reference.
-        student, reference = Link(ask, suite.checks["cell"].barred), Link(ask)
-        return [suite.run(test, student, reference, test.weight) for test in suite.tests["cell"]]
-
-    judgements = with_suite({"cell": (source, HIDDEN_REGION.sub("", source))}, run)
+    try:
+        judgements = judge_here(answers, source)
+    except Unusable as problem:
+        raise CheckFailed(str(problem)) from None
     outcomes = [judgement.outcome for judgement in judgements if not judgement.skipped]
     name, follow = ", ".join(source.partition("\n")[0].split()[1:]), HIDDEN_FOLLOW in source
     display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)

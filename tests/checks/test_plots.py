@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit.plots import assert_plot, last_match, read_panels
-from autograder.sandbox.inside.figures import describe
+from autograder.sandbox.inside.answers.figures import describe
 
 matplotlib.use("agg")
 X, Y = np.arange(1, 5), np.array([8.0, 3.0, 2.0, 0.5])

@@ -25,7 +25,7 @@ from typing import Any
 
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.inside import surroundings
-from autograder.sandbox.inside.calls import Answers
+from autograder.sandbox.inside.answers.calls import Answers
 from autograder.wire import WireError, pack, unpack
 
 MB = 2**20
@@ -51,7 +51,7 @@ class Server:
                 self.descriptors: list[int] = []
                 self.token, message = self.channel.receive(self.descriptors)
                 request = unpack(message)
-                reply = getattr(self, request["op"])(request)
+                reply = getattr(self, request["op"], self.answer)(request)
                 if os.getpid() != self.pid:  # the student's code forked, and this is the copy
                     os._exit(0)
                 if reply is not None:
@@ -87,7 +87,7 @@ class Server:
         from autograder.sandbox.inside.shell import Shell
 
         self.shell = Shell.create()
-        self.answers = Answers(self.shell.user_ns)
+        self.answers = Answers(self.shell)
         rendering.install(self.shell)
         surroundings.allow_colab_imports(self.shell)
         surroundings.avoid_proc()
@@ -97,7 +97,7 @@ class Server:
                 importlib.import_module(name)
         if "matplotlib.pyplot" in sys.modules:
             rendering.warm_up(self.shell)
-            importlib.import_module("autograder.sandbox.inside.figures")
+            importlib.import_module("autograder.sandbox.inside.answers.figures")
         surroundings.warm_up()
         # The other ways to start a process need a socket with a name.
         sys.modules["multiprocessing"].set_start_method = _only_fork()  # type: ignore[attr-defined]
@@ -223,12 +223,16 @@ class Server:
         except WireError:
             return pack({**reply, "outputs": [], "cut": True})
 
-    def get(self, request: dict[str, Any]) -> bytes:
-        return self.answers.serve(request)
+    def answer(self, request: dict[str, Any]) -> bytes:
+        """Serve any other request, which is a check's."""
+        if "seed" in request:
+            surroundings.seed(request["seed"])
+        return self.answers.serve(request, self._converse)
 
-    def call(self, request: dict[str, Any]) -> bytes:
-        surroundings.seed(request["seed"])
-        return self.answers.serve(request)
+    def _converse(self, reply: bytes) -> dict[str, Any]:
+        self.channel.send(self.token, reply)
+        self.token, message = self.channel.receive()
+        return dict(unpack(message))
 
 
 _fork = os.fork

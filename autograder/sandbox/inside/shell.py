@@ -22,7 +22,7 @@ from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from autograder.sandbox.inside.calls import describe_error
+from autograder.sandbox.inside.errors import describe_error
 
 MAX_RICH = 8 * 2**20  # of pictures and HTML in one cell
 MAX_OUTPUTS = 1000

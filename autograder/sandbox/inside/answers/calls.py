@@ -1,20 +1,19 @@
 """The notebook's side of `student.f(x)`: look a name up, call it, and report in plain data."""
 
-import builtins
 import contextlib
 import io
-import linecache
 import pickle
 import sys
 import threading
-import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from autograder.sandbox.inside.errors import MAX_OUTPUT, describe_error
 from autograder.wire import WireError, pack
 
-MAX_OUTPUT = 2000
+# Sends a reply before a request is finished, and returns the next request.
+Converse = Callable[[bytes], dict[str, Any]]
 
 
 class Printed(io.StringIO):
@@ -32,11 +31,11 @@ class Answers:
     An object that is not plain data is known by a key: its name in the notebook, or a number.
     """
 
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self.namespace = namespace
+    def __init__(self, shell: Any) -> None:
+        self.namespace = shell.user_ns
         self.kept: list[object] = []
 
-    def serve(self, request: dict[str, Any]) -> bytes:
+    def serve(self, request: dict[str, Any], converse: Converse | None = None) -> bytes:
         printed = Printed()
         reply: dict[str, Any] = {}
         try:
@@ -90,30 +89,6 @@ class Answers:
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         return describe_error(error, lambda frame: frame.f_globals is self.namespace)
-
-
-def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[str, Any]:
-    """Return the nearest built-in type, the message, and the last line of the student's own."""
-    kind = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
-    lines = [
-        linecache.getline(frame.f_code.co_filename, number).strip()
-        for frame, number in traceback.walk_tb(error.__traceback__)
-        if is_own(frame)
-    ]
-    try:
-        message = str(error)[:MAX_OUTPUT]
-    except Exception:
-        message = ""
-    found = {"error": kind.__name__, "message": message, "line": lines[-1] if lines else ""}
-    return {**found, "unsupported": True} if _needs_host(error) else found
-
-
-def _needs_host(error: BaseException) -> bool:
-    """Return whether multiprocessing was refused a semaphore or a socket."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    modules = [str(frame.f_globals.get("__name__")) for frame in frames[-3:]]
-    refused = isinstance(error, (PermissionError, EOFError))
-    return refused and any(module.startswith("multiprocessing.") for module in modules)
 
 
 def _changed(now: Any, before: Any) -> bool:
@@ -207,7 +182,7 @@ def _drawing(wanted: bool) -> Iterator[Callable[[Any], Any]]:
         return
     import matplotlib.pyplot as pyplot
 
-    from autograder.sandbox.inside.figures import describe
+    from autograder.sandbox.inside.answers.figures import describe
 
     def nothing(*args: Any, **kwargs: Any) -> None:
         """Showing or closing a figure would take it away before it is read."""

@@ -1,0 +1,1 @@
+"""The notebook's side of a check. A release carries this package, as it does `checks`."""
