@@ -11,6 +11,7 @@ from autograder.roles import AUTOMATIC, role_of
 
 MAX_CELLS = 2000
 MAX_TEXT = 4 * 2**20  # of all cells together, without outputs and attachments
+MAX_SAVED = 5000  # characters of one cell's saved output
 LOOKS = {
     b"%PDF": "a PDF",
     b"PK\x03\x04": "a zip archive or an Office document",
@@ -35,6 +36,7 @@ class Written:
     is_test: bool = False  # by its own metadata
     checksum: str = ""
     attachments: dict[str, Any] = field(default_factory=dict)
+    saved: str = ""  # the plain text of the outputs that the file holds for it
 
 
 def read_cells(content: bytes) -> list[Written]:
@@ -80,7 +82,21 @@ def _cell(cell: dict[str, Any]) -> Written:
             _text(name): {_text(mime): _text(data) for mime, data in _table(bundle).items()}
             for name, bundle in _table(cell.get("attachments")).items()
         },
+        saved=_saved(cell.get("outputs")) if kind == "code" else "",
     )
+
+
+def _saved(outputs: object) -> str:
+    """Return the start of what a cell printed, and of the values that it showed."""
+    text = ""
+    for output in map(_table, outputs if isinstance(outputs, list) else []):
+        part = _text(output.get("text") or _table(output.get("data")).get("text/plain"))
+        if part and output.get("output_type") != "stream":
+            part += "\n"
+        text += part
+        if len(text) > MAX_SAVED:
+            return f"{text[:MAX_SAVED]}\n(The rest is not shown.)"
+    return text.rstrip("\n")
 
 
 def _table(value: object) -> dict[str, Any]:

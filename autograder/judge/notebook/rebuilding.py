@@ -64,7 +64,9 @@ class _Builder:
         for it in self.matches:
             if it.origin is not None:
                 claims[it.origin].append(it)
-        slots = [self.fill(cell, claims[n]) for n, cell in enumerate(self.source)]
+        slots = [
+            _with_saved(self.fill(cell, claims[n]), claims[n]) for n, cell in enumerate(self.source)
+        ]
         # The student's own cells run in place: after their neighbour, before a restored test.
         added: dict[int, list[Placed]] = defaultdict(list)
         previous = -1
@@ -90,7 +92,8 @@ class _Builder:
         known = not own.grade_id or any(own.grade_id == it.grade_id for it in self.source)
         is_authors = texts.tidy(own.text) in map(texts.tidy, self.notebook.removed)
         text = None if is_authors else OwnText(own.text, own.attachments)
-        return Placed(own.cell_type, own.text, None, own.attachments, withdrawn=not known, own=text)
+        placed = Placed(own.cell_type, own.text, None, own.attachments, saved=own.saved)
+        return replace(placed, withdrawn=not known, own=text)
 
     def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
         """Return what takes a source cell's place, given the submitted cells that came from it."""
@@ -208,6 +211,12 @@ class _Builder:
                 ]
                 cells[n] = replace(it, text="\n".join(wanted) or it.text)
             self.note("Left blank, and answered in another cell", cell, attention=place > check)
+
+
+def _with_saved(slot: list[Placed], claims: list[Pairing]) -> list[Placed]:
+    """Give a source cell the saved output of the submitted cells that make it up."""
+    saved = dict.fromkeys(it.written.saved for it in claims if it.origin is not None)
+    return [replace(slot[0], saved="\n".join(filter(None, saved))), *slot[1:]]
 
 
 def _may_be_written_answer(cell: Placed) -> bool:

@@ -26,6 +26,7 @@ class Placed:
     restored: bool = False  # the student's notebook did not have it
     withdrawn: bool = False  # it has the id of a question that the source does not have
     own: OwnText | None = None  # never set for an answer cell
+    saved: str = ""  # the output that the student's file held, as text; it proves nothing
     # A written answer may go on outside its cell.
     above: tuple[OwnText, ...] = ()
     below: tuple[OwnText, ...] = ()
