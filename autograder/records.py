@@ -12,6 +12,7 @@ import msgspec
 from autograder.outcome import Outcome
 
 RUNTIME = "autograder.py"  # stands in for this package in a release, and is ignored if handed in
+REQUIREMENTS = "requirements.txt"  # a release writes this too
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -70,6 +71,8 @@ class Cell(Record, frozen=True):
     earlier: tuple[str, ...] = ()  # texts that earlier releases had for this cell
     # The cell id and grade id that earlier releases gave this cell, where they were different.
     former_ids: tuple[tuple[str, str], ...] = ()
+    # An exercise file is an answer cell with a path. Only the graded notebook shows it as a cell.
+    file: str = ""
 
     @property
     def graded(self) -> bool:
@@ -106,18 +109,31 @@ class Source(Record, frozen=True):
 
     name: str
     notebooks: tuple[Notebook, ...]
+    # For each given file, the digests of what it has held. Students keep the one that they fetched.
+    given: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def exercise_files(self) -> dict[str, Cell]:
+        """The files that students complete, by path."""
+        return {it.file: it for notebook in self.notebooks for it in notebook.cells if it.file}
 
 
 class Assignment(Record, frozen=True):
     """All that a judge needs besides the submissions."""
 
     source: Source
-    files: dict[str, bytes]  # data and helper modules, by relative path
+    files: dict[str, bytes]  # data and helper modules, by relative path; no exercise file
     limits: Limits = Limits()
     replaceable: tuple[str, ...] = ()  # files whose submitted version counts
     confined: bool = True
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
     readable: tuple[str, ...] = ()  # further folders that every submission may read
+
+    @property
+    def has_skeleton(self) -> bool:
+        """Whether students complete a file for which the source marks no solution."""
+        unmarked = any(it.source == it.released for it in self.source.exercise_files.values())
+        return unmarked or any(name in self.files for name in self.replaceable)
 
 
 class AutoMark(Record, frozen=True):
@@ -132,6 +148,8 @@ class AutoMark(Record, frozen=True):
     hint: str = ""  # that mistake's hint
     behaviour: str = ""  # equal for answers that fail with identical results
     answer: str = ""  # the student's text that this mark is about
+    fingerprint: str = ""  # of a written answer, if `answer` leaves its pasted pictures out
+    example: str = ""  # a wrong answer that is no known mistake, as a check cell would declare it
 
 
 class Note(Record, frozen=True):

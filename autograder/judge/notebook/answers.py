@@ -24,6 +24,11 @@ def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     return ""
 
 
+def answer_fingerprint(text: str, is_prose: bool) -> str:
+    """Spacing means something in code, and nothing in prose."""
+    return digest(text.split() if is_prose else text.strip())[:16]
+
+
 def _written(placed: Placed, question: Cell) -> str:
     parts = [OwnText(placed.text, placed.attachments)]
     if placed.above or placed.below:

@@ -7,10 +7,11 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.judge.notebook.pictures import PASTED
 from autograder.roles import AUTOMATIC, role_of
 
 MAX_CELLS = 2000
-MAX_TEXT = 4 * 2**20  # of all cells together, without outputs and attachments
+MAX_TEXT = 4 * 2**20  # of all cells together, without outputs and pictures
 MAX_SAVED = 5000  # characters of one cell's saved output
 LOOKS = {
     b"%PDF": "a PDF",
@@ -62,7 +63,7 @@ def read_cells(content: bytes) -> list[Written]:
     if len(cells) > MAX_CELLS:
         raise UnreadableNotebook(f"has more than {MAX_CELLS} cells")
     written = [_cell(_table(cell)) for cell in cells]
-    if sum(len(cell.text) for cell in written) > MAX_TEXT:
+    if sum(len(PASTED.sub("", cell.text)) for cell in written) > MAX_TEXT:
         raise UnreadableNotebook(f"has more than {MAX_TEXT // 2**20} MB of text and code")
     return written
 
