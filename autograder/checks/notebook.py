@@ -1,33 +1,56 @@
-"""In a Jupyter kernel: the `%%check` magic, and calm messages for unfinished exercises."""
+"""In a Jupyter kernel: the `%%check` magic.
 
-import ast
-import contextlib
-from collections.abc import Sequence
+Like `needs`, this module must load on an old Python, and without the libraries that checks use.
+"""
+
+from __future__ import annotations
+
+import reprlib
+import sys
+import textwrap
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from autograder.checks import panel
+from autograder.checks.needs import Needs
+from autograder.checks.stops import Notice, Stops, is_marking
 from autograder.outcome import Outcome
-from autograder.sandbox.inside.answers.calls import Answers
+
+VALIDATE_WIDTH = 80  # nbgrader cuts off longer lines
 
 
-class CheckFailed(Exception):
-    """Raised after the panel, because nbgrader's Validate passes any cell that does not raise."""
-
-    def _render_traceback_(self) -> list[str]:
-        return [str(self)]
+class CheckFailed(Notice):
+    """nbgrader takes a cell's verdict from its error, and shows nothing else of the cell."""
 
 
-def install(shell: Any) -> None:
-    # Under the grader, the judge runs the checks.
-    answers = None if getattr(shell, "under_grader", False) else Answers(shell)
+class NotReady(Notice):
+    """The computer lacks something that the notebook needs."""
+
+
+def install(shell: Any, needs: Needs | None = None, exercises: Collection[str] = ()) -> None:
+    """A release passes what it needs, and the names that its checks are about."""
+    needs = needs or Needs()
+    if not hasattr(shell, "autograder_stops"):  # a cell that was not ready is run again
+        shell.autograder_stops = Stops(shell, needs, exercises)
+    stops = shell.autograder_stops
+    stops.take_errors()
 
     def check(line: str, cell: str) -> None:
         """Run this cell's pytest tests on the notebook's answers."""
-        if answers:
-            run_check(answers, f"%%check {line}\n{cell}")
+        if stops.under_grader:  # the judge runs the checks
+            return
+        try:
+            run_check(stops, line.split(), f"%%check {line}\n{cell}")
+        except KeyboardInterrupt:
+            raise Notice("You interrupted this check. If it never ends, look for a loop.") from None
 
     shell.register_magic_function(check, "cell")
-    _excuse_unfinished(shell)
+    if lack := needs.lack():
+        if lack.essential:
+            stops.blocked = True
+            raise NotReady(lack.message)
+        print(lack.message, file=sys.stderr)
+    stops.blocked = False
 
 
 def panel_bundle(name: str, outcomes: Sequence[Outcome], **options: Any) -> dict[str, str]:
@@ -37,56 +60,65 @@ def panel_bundle(name: str, outcomes: Sequence[Outcome], **options: Any) -> dict
     }
 
 
-def run_check(answers: Answers, source: str) -> None:
+def run_check(stops: Stops, names: list[str], source: str) -> None:
     from IPython.display import display
 
+    if stops.blocked:
+        if is_marking():
+            raise NotReady(stops.waiting_for_set_up())
+        print(stops.waiting_for_set_up())
+        return
+
     from autograder.checks.declarations import HIDDEN_FOLLOW
+
+    name, namespace = ", ".join(names), stops.shell.user_ns
+    warning = _stopped_answer(stops, names)
+    outcomes = [] if warning else _judge(stops.shell, source)
+    bundle = panel_bundle(
+        name,
+        outcomes,
+        hidden_follow=HIDDEN_FOLLOW in source,
+        answer=_quoted(namespace.get(name)),
+        warning=warning,
+    )
+    display(bundle, raw=True)
+    if not warning and all(outcome.passed for outcome in outcomes):
+        stops.failing.discard(name)
+        return
+    stops.failing.add(name)
+    if is_marking():
+        raise CheckFailed(_wrapped(bundle["text/plain"]))
+    # An error would stop Run All. nbgrader fails a cell that writes to stderr too, so this holds
+    # even in a kernel that its environment variables do not reach.
+    print(f"The check of {name} has not passed yet.", file=sys.stderr)
+
+
+def _judge(shell: Any, source: str) -> list[Outcome]:
     from autograder.checks.local import Unusable, judge_here
+    from autograder.sandbox.inside.answers.calls import Answers
 
     try:
-        judgements = judge_here(answers, source)
+        return [it.outcome for it in judge_here(Answers(shell), source) if not it.skipped]
     except Unusable as problem:
         raise CheckFailed(str(problem)) from None
-    outcomes = [judgement.outcome for judgement in judgements if not judgement.skipped]
-    name, follow = ", ".join(source.partition("\n")[0].split()[1:]), HIDDEN_FOLLOW in source
-    display(panel_bundle(name, outcomes, hidden_follow=follow), raw=True)
-    if not all(outcome.passed for outcome in outcomes):
-        raise CheckFailed(f"The check of {name} has not passed yet.")
 
 
-def _excuse_unfinished(shell: Any) -> None:
-    """Show one line for a stub's NotImplementedError, and for the NameErrors that follow."""
-    waiting: set[str] = set()  # names that cells stopped by a stub would have defined
-    running = [""]
+def _stopped_answer(stops: Stops, names: list[str]) -> str:
+    """Return a warning if the answer's cell stopped early. Tests would see none, or an old one."""
+    for name in names:
+        if why := stops.why_unset(name):
+            return f"not checked, because the cell that sets `{name}` {why}"
+    return ""
 
-    def remember(info: Any) -> None:
-        running[0] = info.raw_cell
 
-    def handle(_: Any, kind: Any, error: Any, trace: Any, tb_offset: Any = None) -> None:
-        last = trace
-        while last and last.tb_next:
-            last = last.tb_next
-        own = last is not None and last.tb_frame.f_globals is shell.user_global_ns
-        stub = own and isinstance(error, NotImplementedError) and not error.args
-        follows = isinstance(error, NameError) and error.name in waiting
-        # A cell that asserts may be a plain nbgrader test, which Validate must see fail.
-        if not (stub or follows) or "assert" in running[0]:
-            shell.showtraceback((kind, error, trace), tb_offset=tb_offset)
-            return
-        with contextlib.suppress(SyntaxError):
-            for node in ast.walk(ast.parse(shell.transform_cell(running[0]))):
-                if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                    waiting.add(node.id)
-                elif isinstance(node, (ast.FunctionDef, ast.ClassDef)):
-                    waiting.add(node.name)
-        function = last.tb_frame.f_code.co_name
-        if follows:
-            print(f"This cell needs `{error.name}`, which waits for an unfinished exercise above.")
-        elif function.startswith("<"):
-            print("Not answered yet.")
-        else:
-            print(f"This cell waits for `{function}`. Finish it, then run this cell again.")
+def _quoted(answer: object) -> str:
+    """Return a short answer, such as a choice, as Python writes it."""
+    return reprlib.repr(answer) if type(answer) in (str, bool, int, float) else ""
 
-    if NotImplementedError not in shell.custom_exceptions:
-        shell.events.register("pre_run_cell", remember)
-        shell.set_custom_exc((NotImplementedError, NameError), handle)
+
+def _wrapped(text: str) -> str:
+    lines = []
+    for line in text.splitlines():
+        indent = " " * (len(line) - len(line.lstrip()))
+        lines.append(textwrap.fill(line, VALIDATE_WIDTH, subsequent_indent=indent))
+    return "\n".join(lines)

@@ -1,6 +1,6 @@
 """What a check cell shows in the notebook, as text and as HTML.
 
-It ships in each release, so it needs only the standard library of Python 3.10. The HTML has inline
+It ships in each release, so it needs only the standard library of Python 3.9. The HTML has inline
 styles alone, and only those that JupyterLab keeps in an untrusted notebook. Text inherits its
 colour and backgrounds are translucent, so that one panel suits light and dark themes.
 """
@@ -14,12 +14,13 @@ from typing import Literal
 
 from autograder.outcome import Outcome
 
-Verdict = Literal["passed", "failed", "advice"]
-SIGNS: dict[Verdict, str] = {"passed": "✓", "failed": "✗", "advice": "!"}
+Verdict = Literal["passed", "failed", "advice", "recorded"]
+SIGNS: dict[Verdict, str] = {"passed": "✓", "failed": "✗", "advice": "!", "recorded": "•"}
 _COLOURS: dict[Verdict, str] = {
     "passed": "38, 150, 84",
     "failed": "226, 76, 64",
     "advice": "190, 130, 10",
+    "recorded": "110, 125, 150",
 }
 _CODE = (
     "margin: 4px 0; padding: 4px 8px; white-space: pre-wrap; font-size: 90%; line-height: 1.4; "
@@ -49,17 +50,18 @@ class Finding:
         return "" if hint == given or hint in self.outcome.reason else hint
 
 
-def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
+def findings(outcomes: Sequence[Outcome], hidden_follow: bool = False) -> list[Finding]:
     """Return the outcomes in order, with the failures of one cause gathered at the first."""
+    form_only = _is_form_only(outcomes, hidden_follow)
     groups: dict[object, list[Outcome]] = {}
     for position, outcome in enumerate(outcomes):
         cause = (outcome.hint, outcome.error, outcome.line)
         said = cause if any(cause) else outcome.reason
-        key = (_verdict(outcome), said) if said and not outcome.passed else position
+        key = (_verdict(outcome, form_only), said) if said and not outcome.passed else position
         groups.setdefault(key, []).append(outcome)
     return [
         Finding(
-            _verdict(group[0]),
+            _verdict(group[0], form_only),
             tuple(f"{it.label} (hidden)" if it.hidden else it.label for it in group),
             next((outcome for outcome in group if outcome.reason), group[0]),
         )
@@ -68,15 +70,22 @@ def findings(outcomes: Sequence[Outcome]) -> list[Finding]:
 
 
 def as_text(
-    name: str, outcomes: Sequence[Outcome], *, hidden_follow: bool = False, hint: str = ""
+    name: str,
+    outcomes: Sequence[Outcome],
+    *,
+    hidden_follow: bool = False,
+    hint: str = "",
+    answer: str = "",
+    warning: str = "",
 ) -> str:
-    verdict, summary = _summary(outcomes)
+    """`answer` quotes a short answer. A `warning` says why no test ran."""
+    verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
     lines = [f"{SIGNS[verdict]} {name}: {summary}"]
     if hint:
         lines.append(indent(f"Likely cause: {hint}", "  "))
-    for finding in findings(outcomes):
+    for finding in findings(outcomes, hidden_follow):
         lines += [f"  {SIGNS[finding.verdict]} {label}" for label in finding.labels]
-        if finding.verdict == "passed":
+        if finding.outcome.passed:
             continue
         outcome = finding.outcome
         details = [
@@ -93,15 +102,21 @@ def as_text(
 
 
 def as_html(
-    name: str, outcomes: Sequence[Outcome], *, hidden_follow: bool = False, hint: str = ""
+    name: str,
+    outcomes: Sequence[Outcome],
+    *,
+    hidden_follow: bool = False,
+    hint: str = "",
+    answer: str = "",
+    warning: str = "",
 ) -> str:
-    verdict, summary = _summary(outcomes)
-    parts = [_row(verdict, f"<b>{escape(name)}</b>: {summary}", "margin-bottom: 4px")]
+    verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
+    parts = [_row(verdict, f"<b>{escape(name)}</b>: {with_code(summary)}", "margin-bottom: 4px")]
     if hint:
         parts.append(_aside(f"<b>Likely cause:</b> {with_code(hint)}", "margin-bottom: 4px"))
-    for finding in findings(outcomes):
+    for finding in findings(outcomes, hidden_follow):
         parts += [_row(finding.verdict, with_code(label)) for label in finding.labels]
-        if finding.verdict != "passed":
+        if not finding.outcome.passed:
             parts.append(_aside(_details(finding, hint)))
     if hidden_follow:
         parts.append(_aside(_follow(verdict), "margin-top: 4px; font-size: 90%; opacity: 0.8"))
@@ -120,14 +135,32 @@ def with_code(text: str) -> str:
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
 
 
-def _verdict(outcome: Outcome) -> Verdict:
+def _is_form_only(outcomes: Sequence[Outcome], hidden_follow: bool) -> bool:
+    """Return whether hidden tests have all the points, so that the visible ones prove nothing."""
+    scored = [outcome for outcome in outcomes if outcome.points]
+    return all(outcome.hidden for outcome in scored) and (hidden_follow or bool(scored))
+
+
+def _verdict(outcome: Outcome, form_only: bool) -> Verdict:
+    if form_only and not outcome.hidden:
+        return "recorded" if outcome.passed else "failed"
     return "passed" if outcome.passed else "failed" if outcome.points else "advice"
 
 
-def _summary(outcomes: Sequence[Outcome]) -> tuple[Verdict, str]:
+def _summary(
+    outcomes: Sequence[Outcome], hidden_follow: bool, answer: str, warning: str
+) -> tuple[Verdict, str]:
+    if warning:
+        return "failed", warning
     if not outcomes:
-        return "advice", "no tests to run here"
-    verdicts = [_verdict(outcome) for outcome in outcomes]
+        return "recorded", "no test runs here, so nothing was checked"
+    form_only = _is_form_only(outcomes, hidden_follow)
+    verdicts = [_verdict(outcome, form_only) for outcome in outcomes]
+    if form_only and hidden_follow:
+        if "failed" in verdicts:
+            return "failed", "not ready to hand in"
+        return "recorded", f"answer `{answer}` recorded" if answer else "answer recorded"
+    verdicts = [verdict for verdict in verdicts if verdict != "recorded"]
     tests = "test" if len(verdicts) == 1 else "tests"
     count = f"{verdicts.count('passed')} of {len(verdicts)} {tests} passed"
     if "failed" in verdicts:
@@ -138,6 +171,8 @@ def _summary(outcomes: Sequence[Outcome]) -> tuple[Verdict, str]:
 
 
 def _follow(verdict: Verdict) -> str:
+    if verdict == "recorded":
+        return "This does not say that it is right. Hidden tests decide that when you hand in."
     if verdict == "passed":
         return "Hidden tests follow when you hand in, so try other inputs too."
     return "Hidden tests follow when you hand in."

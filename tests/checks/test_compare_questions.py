@@ -92,3 +92,21 @@ def test_one_row_is_judged_whatever_the_others_hold():
     assert_choice(answer, TABLE, options=(True, False), rows=["PCA"])
     for wrong in answer, {"PCA": [True, False]}, {"NMF": [True, True]}, "a":
         assert hint_of(wrong, TABLE, options=(True, False), rows=["NMF"])
+
+
+@pytest.mark.parametrize("answer", ["abcd", "a, b", ["a", "c"]])
+def test_more_options_than_were_asked_for(answer):
+    assert_choice(answer, options="abcd")
+    assert "exactly one option" in hint_of(answer, options="abcd", choose=1)
+    assert "exactly one option" in hint_of({"r": set(answer) - set(", ")}, options="abcd", choose=1)
+
+
+def test_two_options_must_be_two_different_ones():
+    assert_choice("da", "ad", options="abcd", choose=2)
+    for answer in "a", "aa", "abc":
+        assert "exactly 2 different options" in hint_of(answer, options="abcd", choose=2)
+    assert "blank" in hint_of([], options="abcd", choose=2)
+
+
+def test_nothing_is_both_true_and_false():
+    assert "exactly one option" in hint_of("yes, no", options=(True, False))

@@ -57,12 +57,13 @@ def test_it_runs_without_the_package(name, step, jupyter_path, tmp_path, monkeyp
         nbformat.v4.new_code_cell("import autograder; print(autograder.__file__)")
     )
     options = {"kernel_name": "student", "resources": {"metadata": {"path": str(folder)}}}
-    nbclient.NotebookClient(notebook, allow_errors=True, **options).execute()
+    nbclient.NotebookClient(notebook, **options).execute()
 
     assert notebook.cells[-1].outputs[0].text.strip() == str(folder.resolve() / "autograder.py")
     for cell in notebook.cells:
-        errors = [it.ename for it in cell.get("outputs", []) if it.output_type == "error"]
-        is_check = cell.source.startswith("%%check")
-        assert errors == ["CheckFailed"] * (is_check and step == "release"), cell.source
-        assert not is_check or "text/html" in cell.outputs[0].data
+        assert all(it.output_type != "error" for it in cell.get("outputs", [])), cell.source
+        if cell.source.startswith("%%check"):
+            panel = cell.outputs[0].data
+            assert "text/html" in panel
+            assert panel["text/plain"][0] in ("✗" if step == "release" else "✓•"), cell.source
     assert step == "release" or "image/png" in json.dumps(notebook)

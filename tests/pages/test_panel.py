@@ -54,3 +54,13 @@ def test_is_valid_in_python_3_10():
 def test_a_hint_that_the_reason_includes_is_not_repeated(show):
     outcome = Outcome("A", False, 1, reason="Wrong shape. It is (2,).", hint="Wrong shape.")
     assert show("f", [outcome]).count("Wrong shape.") == 1
+
+
+@both_forms
+def test_tests_of_the_form_alone_never_read_as_a_pass_or_as_optional(show):
+    recorded = show("q", [Outcome("A letter", True, 0)], hidden_follow=True, answer="'<b>'")
+    assert "recorded" in recorded and "✓" not in recorded and "passed" not in recorded
+    refused = show("q", [Outcome("A letter", False, 0)], hidden_follow=True)
+    assert "✗" in refused and "advise" not in refused
+    graded = show("q", [Outcome("A letter", True, 0), Outcome("Right", False, 1, hidden=True)])
+    assert "0 of 1 test passed" in graded and "✓" not in graded

@@ -17,6 +17,7 @@ def assert_choice(
     expected: object = None,
     *,
     options: Iterable[object],
+    choose: int | None = None,
     rows: Sequence[str] = (),
     columns: Sequence[str] = (),
 ) -> None:
@@ -26,9 +27,12 @@ def assert_choice(
     them in any order, or a table: a dict whose values are answers, dicts of answers, or lists
     of answers in column order. Without `expected`, only the form is checked, and `rows` and
     `columns` name those that a table must have. With it, `rows` picks the rows to judge.
+    `choose` is how many options an answer, or each entry of a table, must name.
     """
     options = list(options)
     allowed = [spelling(option) for option in options]
+    if choose is None and set(allowed) == {"true", "false"}:
+        choose = 1
     layout = expected
     if expected is None and rows:
         layout = {row: dict.fromkeys(columns) or None for row in rows}
@@ -39,11 +43,14 @@ def assert_choice(
         name = ANSWER if not place else "the table has an entry that"
         where = f"See {' / '.join(place)}." if place else ""
         chosen = choices_in(given, allowed)
-        if not chosen and not is_empty_selection(given):
+        if not chosen and (choose or not is_empty_selection(given)):
             raise fault(name, "is blank.", where)
         if not chosen <= set(allowed):
             listed = ", ".join(map(str, options))
             raise fault(name, f"is not among the options: {listed}.", where)
+        if choose is not None and len(chosen) != choose:
+            count = "one option" if choose == 1 else f"{choose} different options"
+            raise fault(name, f"should name exactly {count}.", where)
         if wanted is not None and chosen != choices_in(wanted, allowed):
             wrong.append(where)
     # Every cell's form comes first: a typing slip is then never reported as a wrong choice.
