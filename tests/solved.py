@@ -3,12 +3,17 @@
 import contextlib
 import functools
 import json
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
 import matplotlib
 
 ROOT = Path(__file__).parent.parent
+
+
+def without_magics(source):
+    return re.sub(r"(?m)^( *)%\w.*", r"\1pass", source)
 
 
 @functools.cache
@@ -21,7 +26,6 @@ def solved(assignment):
         role = cell["metadata"].get("nbgrader", {})
         wanted = (role.get("solution") or role.get("locked")) and not role.get("grade")
         if cell["cell_type"] == "code" and wanted:
-            lines = "".join(cell["source"]).splitlines()
             with contextlib.chdir(folder):
-                exec("\n".join(line for line in lines if not line.startswith("%")), names)
+                exec(without_magics("".join(cell["source"])), names)
     return SimpleNamespace(**names)

@@ -11,7 +11,7 @@ from unittest import mock
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest
-from solved import ROOT
+from solved import ROOT, without_magics
 
 NUMBER = r"(\d+(?:,\d{3})*(?:\.\d+)?%?)"
 
@@ -97,5 +97,5 @@ def _execute(source, names):
 
     plt.close("all")
     with mock.patch.object(plt, "show", show):
-        exec("\n".join(line for line in source.splitlines() if not line.startswith("%")), names)
+        exec(without_magics(source), names)
     return axes
