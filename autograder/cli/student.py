@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from autograder.cli.app import AnyAssignment, CourseOption, app, course_in, folder_of, say
+from autograder.cli.app import AnyAssignment, CourseOption, app, course_in, folder_of, say, say_all
 from autograder.errors import UserError
 
 ExchangeOption = Annotated[
@@ -36,11 +36,11 @@ def fetch(
     from autograder.student import exchange as student
 
     exchange = exchange or _exchange_of(course)
-    home = student.open_folder(Path(), exchange, course_id, None)
+    home = student.open_folder(Path(), exchange, course_id, None, Path(assignment or "").name)
     for line in show.fetched(student.fetch(home, assignment)):
         say(line)
-    if exchange and (path := student.remember_exchange(home)):
-        say(show.remembered(path))
+    if exchange:
+        say_all(show.remembered(student.remember_exchange(home)))
 
 
 @app.command()
@@ -88,6 +88,7 @@ def submit(
     here = Path.cwd()
     path = here if folder == Path(here.name) and not folder.exists() else folder.resolve()
     path = path.parent if path.is_file() else path
-    home = command.open_folder(path.parent, exchange or _exchange_of(course), course_id, student)
+    exchange = exchange or _exchange_of(course)
+    home = command.open_folder(path.parent, exchange, course_id, student, path.name)
     for line in show.receipt(command.submit(home, path.name)):
         say(line)

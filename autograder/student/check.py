@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 import shutil
 import tempfile
 import warnings
@@ -10,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from autograder.checks.notebook import NotReady
+from autograder.checks.panel import SIGNS
 from autograder.course.files import walk
 from autograder.errors import UserError
 from autograder.records import Limits
@@ -18,7 +21,7 @@ from autograder.roles import AUTOMATIC, is_check_text, role_of
 MAX_COPY_MB = 1024
 _SKIPPED = (".*", "__pycache__", "feedback", "venv")
 
-Ending = Literal["finished", "raised", "timed out", "crashed"]
+Ending = Literal["finished", "raised", "waited", "not ready", "timed out", "crashed"]
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,16 @@ class Checked:
     checks: int
     passed: int
     errors: int  # other cells that failed
+    recorded: int = 0  # checks that can say nothing of whether the answer is right
+    ready: bool = True  # the computer has what the notebook needs to start
 
     @property
     def all_well(self) -> bool:
-        return self.passed == self.checks and not self.errors
+        return self.passed + self.recorded == self.checks and not self.errors
+
+
+class _NotReady(Exception):
+    """Ends a run in which every further cell would fail for the same cause."""
 
 
 def read_notebook(path: Path) -> Any:
@@ -80,6 +89,8 @@ def check(path: Path, seconds: int, progress: Callable[[CellRun], None]) -> Chec
     def finished(cell: Any, cell_index: int, execute_reply: dict[str, Any]) -> None:
         runs.append(_finished(cell, cell_index, execute_reply["content"]))
         progress(runs[-1])
+        if runs[-1].ending == "not ready":
+            raise _NotReady
 
     kernel = notebook.metadata.get("kernelspec", {}).get("name")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
@@ -97,17 +108,24 @@ def check(path: Path, seconds: int, progress: Callable[[CellRun], None]) -> Chec
             log=logging.Logger("nbclient", logging.CRITICAL),
         )
         try:
-            client.execute()
+            # As under Validate, a failed check and an unfinished cell then end in an error.
+            client.execute(env={**os.environ, "NBGRADER_EXECUTION": "validate"})
+        except _NotReady:
+            pass
         except (CellTimeoutError, DeadKernelError) as error:
             ending: Ending = "timed out" if isinstance(error, CellTimeoutError) else "crashed"
             cell = notebook.cells[running]
             runs.append(CellRun(_name(cell, running), _is_check(cell), ending, seconds=seconds))
             progress(runs[-1])
+    ended_well = [it for it in runs if it.is_check and it.ending == "finished"]
+    recorded = sum(it.panel.startswith(SIGNS["recorded"]) for it in ended_well)
     return Checked(
         path,
         checks=sum(map(_is_check, notebook.cells)),
-        passed=sum(it.is_check and it.ending == "finished" for it in runs),
+        passed=len(ended_well) - recorded,
+        recorded=recorded,
         errors=sum(not it.is_check and it.ending != "finished" for it in runs),
+        ready=all(it.ending != "not ready" for it in runs),
     )
 
 
@@ -117,14 +135,14 @@ def _is_check(cell: Any) -> bool:
 
 
 def _finished(cell: Any, index: int, reply: dict[str, Any]) -> CellRun:
-    return CellRun(
-        _name(cell, index),
-        _is_check(cell),
-        "finished" if reply["status"] == "ok" else "raised",
-        panel=_panel(cell),
-        error=str(reply.get("ename", "")),
-        message=str(reply.get("evalue", ""))[:500],
-    )
+    error, message = str(reply.get("ename", "")), str(reply.get("evalue", ""))
+    ending: Ending = "finished" if reply["status"] == "ok" else "raised"
+    shown = [out.traceback for out in cell.outputs if out.output_type == "error"]
+    if error == NotReady.__name__:
+        ending = "not ready"
+    elif error and shown and len(shown[-1]) == 1 and "\x1b" not in shown[-1][0]:
+        ending, message = "waited", shown[-1][0]  # a sentence, and no coloured traceback
+    return CellRun(_name(cell, index), _is_check(cell), ending, _panel(cell), error, message[:1000])
 
 
 def _panel(cell: Any) -> str:

@@ -1,6 +1,7 @@
 """What a student does through the exchange: fetch work and feedback, and hand in."""
 
 import difflib
+import glob
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +21,17 @@ from autograder.course.settings import LatePolicy, Settings
 from autograder.errors import UserError
 from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
+
+ORIGINS = ".exchanges.json"  # for each assignment that is not from the usual exchange, its own
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """What later commands will know of an exchange that was named once."""
+
+    used: Path
+    usual: Path  # the one that the folder's settings name
+    written: Path | None = None  # those settings, if they are new
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class StudentFolder:
     """A student's working folder, with nbgrader's settings as they apply there."""
 
     place: Course  # not a course, but its settings are read like one's
+    usual: Path  # the exchange that its settings name, which need not be the one in use
 
     @property
     def root(self) -> Path:
@@ -97,35 +110,66 @@ class StudentFolder:
 
 
 def open_folder(
-    home: Path, exchange: Path | None, course_id: str | None, me: str | None
+    home: Path, exchange: Path | None, course_id: str | None, me: str | None, assignment: str = ""
 ) -> StudentFolder:
+    """Unless an exchange is named, use the one that the assignment was fetched from."""
     home = home.resolve()
     config = student_config(home)
+    usual = exchange_root(Course(home, Settings(), config)).resolve()
+    exchange = exchange or _origins(home).get(assignment)
     if exchange:
         config.Exchange.root = str(exchange.expanduser().resolve())
     if course_id:
         config.CourseDirectory.course_id = course_id
     if me:
         config.CourseDirectory.student_id = me
-    return StudentFolder(Course(home, Settings(), config))
+    return StudentFolder(Course(home, Settings(), config), usual)
 
 
-def remember_exchange(own: StudentFolder) -> Path | None:
-    """Write settings that name the exchange, unless there are some, and return the new file.
+def remember_exchange(own: StudentFolder) -> Remembered:
+    """Write settings that name the exchange, unless there are some.
 
     Later commands, and JupyterLab's Assignment List, then find the exchange from this folder.
     """
     if is_course(own.place.home):
-        return None
+        return Remembered(own.root, own.usual)
     path = own.place.home / NBGRADER_FILE
     write_file(path, f"c = get_config()\nc.Exchange.root = {str(own.root)!r}\n".encode())
-    return path
+    return Remembered(own.root, own.root, path)
+
+
+def _origins(home: Path) -> dict[str, Path]:
+    path = home / ORIGINS
+    try:
+        origins = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
+    except FileNotFoundError:
+        return {}
+    except msgspec.DecodeError:
+        raise UserError(f"{path} is damaged. Delete it, and fetch with --exchange again.") from None
+    return {name: Path(root) for name, root in origins.items()}
+
+
+def _note_origin(own: StudentFolder, published: Path) -> None:
+    """Keep where the assignment is from, so that it is never handed in to another course."""
+    name, folder, root = published.name, own.copy_of(published), own.root.resolve()
+    origins = _origins(own.place.home)
+    earlier = origins.get(name, own.usual)
+    if earlier == root:
+        return
+    if folder.is_dir() and any(earlier.glob(f"*/outbound/{glob.escape(name)}")):
+        raise UserError(
+            f"{folder} is from the exchange at {earlier}. Fetch this {name} in another folder."
+        )
+    if is_course(own.place.home) or name in origins:
+        texts = {key: str(path) for key, path in {**origins, name: root}.items()}
+        write_file(own.place.home / ORIGINS, msgspec.json.encode(texts))
 
 
 def fetch(own: StudentFolder, assignment: str | None) -> Iterator[Fetched]:
     """Get files that are missing, and any feedback. A student's own files are never replaced."""
     wanted = [own.find(Path(assignment).name)] if assignment else own.offered()
     for published in [own.find(path.name) for path in wanted]:
+        _note_origin(own, published)
         folder = own.copy_of(published)
         is_new, terms = not folder.is_dir(), _terms(published)
         own.do("FetchAssignment", published, replace_missing_files=True)

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from autograder.course.deadlines import duration, on_clock
 from autograder.student.check import CellRun, Checked
 
 if TYPE_CHECKING:  # it loads nbgrader, which `check` does not need
-    from autograder.student.exchange import Fetched, Receipt, Unfinished
+    from autograder.student.exchange import Fetched, Receipt, Remembered, Unfinished
 
 
 def cell_run(run: CellRun) -> Iterator[str]:
@@ -18,6 +17,10 @@ def cell_run(run: CellRun) -> Iterator[str]:
     elif run.ending == "raised":
         message = f": {run.message}" if run.message else ""
         yield f"✗ {run.name} raised {run.error}{message}"
+    elif run.ending == "waited":
+        yield f"✗ {run.name}: {run.message}"
+    elif run.ending == "not ready":
+        yield f"✗ {run.message}"
     elif run.ending == "timed out":
         yield f"✗ {run.name} ran for over {run.seconds} s (see --timeout). The rest did not run."
     elif run.ending == "crashed":
@@ -27,8 +30,13 @@ def cell_run(run: CellRun) -> Iterator[str]:
 
 
 def checked(result: Checked) -> Iterator[str]:
+    if not result.ready:
+        yield f"\n{result.path.name} was not checked."
+        return
     others = f" Other cells that failed: {result.errors}." if result.errors else ""
-    yield f"\n{result.path.name}: {result.passed} of {result.checks} checks passed.{others}"
+    checks = result.checks - result.recorded
+    recorded = f" Recorded, and judged later: {result.recorded}." if result.recorded else ""
+    yield f"\n{result.path.name}: {result.passed} of {checks} checks passed.{recorded}{others}"
     yield "Only the visible tests ran. Grading adds hidden tests, and staff mark written answers."
 
 
@@ -44,8 +52,14 @@ def fetched(assignments: "Iterable[Fetched]") -> Iterator[str]:
         yield "Nothing has been published yet."
 
 
-def remembered(settings: Path) -> str:
-    return f"{settings.name} now names the exchange, so you can leave out --exchange here."
+def remembered(it: "Remembered") -> Iterator[str]:
+    if it.written:
+        yield f"{it.written.name} now names the exchange, so you can leave out --exchange here."
+    elif it.usual != it.used:
+        yield (
+            f"`submit NAME` and `fetch NAME` will use {it.used} for what you fetched from it. "
+            f"All else in this folder, JupyterLab's Assignment List too, still uses {it.usual}."
+        )
 
 
 def receipt(it: "Receipt") -> Iterator[str]:
