@@ -105,6 +105,8 @@ def _judge(shell: Any, source: str) -> list[Outcome]:
 
 def _stopped_answer(stops: Stops, names: list[str]) -> str:
     """Return a warning if the answer's cell stopped early. Tests would see none, or an old one."""
+    if stops.reloader and stops.reloader.problem:
+        return f"not checked, because {stops.reloader.problem}"
     for name in names:
         if why := stops.why_unset(name):
             return f"not checked, because the cell that sets `{name}` {why}"

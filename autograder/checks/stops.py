@@ -12,9 +12,11 @@ import os
 import re
 import traceback
 from collections.abc import Collection, Iterator
+from types import FrameType
 from typing import Any
 
 from autograder.checks.needs import Needs
+from autograder.checks.reloading import Reloader
 
 RAISE = "`raise NotImplementedError()`"
 SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -38,6 +40,7 @@ class Stops:
     def __init__(self, shell: Any, needs: Needs, exercises: Collection[str]) -> None:
         self.shell, self.needs, self.exercises = shell, needs, exercises
         self.under_grader = getattr(shell, "under_grader", False)
+        self.reloader = None if self.under_grader else Reloader(shell)
         self.blocked = False  # the set-up cell stopped for want of something
         self.unset: dict[str, tuple[str, object]] = {}  # why, and the value that the name kept
         self.failing: set[str] = set()  # the checks that failed when they last ran
@@ -84,8 +87,7 @@ class Stops:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         function = frames[-1].f_code.co_name
         if isinstance(error, NotImplementedError):
-            is_stub = not error.args and frames[-1].f_globals is self.shell.user_global_ns
-            return self._stub(function) if is_stub else None
+            return self._stub(function) if not error.args and self._is_own(frames[-1]) else None
         if self.blocked:
             return self.waiting_for_set_up(), "waited for the set-up"
         if isinstance(error, ModuleNotFoundError):
@@ -102,6 +104,16 @@ class Stops:
             if name in self.exercises:
                 return f"This cell needs your answer `{name}`.", f"needed `{name}`"
         return None
+
+    def _is_own(self, frame: FrameType) -> bool:
+        """Return whether the code is in a cell, or in a function of a file beside the notebook."""
+        if frame.f_globals is self.shell.user_global_ns:
+            return True
+        code = frame.f_code
+        is_function = not code.co_name.startswith("<")
+        return (
+            is_function and self.reloader is not None and code.co_filename in self.reloader.loaded
+        )
 
     def _stub(self, function: str) -> tuple[str, str]:
         if not function.startswith("<"):

@@ -45,10 +45,10 @@ class Fetched:
 
 @dataclass(frozen=True)
 class Unfinished:
-    """A notebook that a student may want to look at again."""
+    """A notebook or an exercise file that a student may want to look at again."""
 
     path: Path
-    problem: Literal["missing", "unreadable", "unanswered"]
+    problem: Literal["missing", "unreadable", "unanswered", "unchanged"]
     blank: tuple[str, ...] = ()  # the grade ids of the answers that are still as released
 
 
@@ -62,7 +62,7 @@ class Receipt:
     zone: ZoneInfo  # the course's
     share_lost: float  # for lateness, if the student has no extension and no slip days
     policy: LatePolicy
-    checksums: dict[str, str]  # the SHA-256 of each notebook, by file name
+    checksums: dict[str, str]  # the SHA-256 of each notebook and exercise file, by name
     copy: Path  # the folder where the student has a copy of what they handed in
     unfinished: tuple[Unfinished, ...]
 
@@ -193,7 +193,9 @@ def submit(own: StudentFolder, assignment: str) -> Receipt:
     done = own.do("Submit", published)
     time, terms = datetime.now(UTC), _terms(published)
     due = terms.due.get(assignment)
-    notebooks = sorted(Path(done.inbound_path, done.assignment_filename).glob("*.ipynb"))
+    sent = Path(done.inbound_path, done.assignment_filename)
+    names = [*sorted(it.name for it in sent.glob("*.ipynb")), *_exercise_files(published)]
+    contents = {name: (sent / name).read_bytes() for name in names if (sent / name).is_file()}
     return Receipt(
         student=done.assignment_filename.partition("+")[0],
         assignment=assignment,
@@ -203,13 +205,24 @@ def submit(own: StudentFolder, assignment: str) -> Receipt:
         zone=ZoneInfo(terms.timezone),
         share_lost=share_lost(terms.late, time - due) if due and time > due else 0,
         policy=terms.late,
-        checksums={it.name: hashlib.sha256(it.read_bytes()).hexdigest() for it in notebooks},
+        checksums={name: hashlib.sha256(it).hexdigest() for name, it in contents.items()},
         copy=Path(done.cache_path),
         unfinished=unfinished,
     )
 
 
+def _exercise_files(published: Path) -> list[str]:
+    """Return the files that students complete, which the released notebooks name."""
+    about = (read_notebook(path).metadata for path in published.glob("*.ipynb"))
+    return sorted({name for it in about for name in it.get("autograder", {}).get("files", ())})
+
+
 def _unfinished(published: Path, folder: Path) -> Iterator[Unfinished]:
+    for name in _exercise_files(published):
+        if not (folder / name).is_file():
+            yield Unfinished(folder / name, "missing")
+        elif (folder / name).read_bytes().split() == (published / name).read_bytes().split():
+            yield Unfinished(folder / name, "unchanged")
     for released in sorted(published.glob("*.ipynb")):
         path = folder / released.name
         if not path.is_file():

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from authoring import cell, check
-from handout import CHECK_DOUBLE, STUB, cells, errors, hand_out, run_all, shown
+from handout import CHECK_DOUBLE, STUB, TEXTS, cells, errors, hand_out, run_all, shown
 
 from autograder.cli.show import student as show
 from autograder.student import check as command
@@ -119,3 +119,21 @@ def test_the_check_command_counts_a_choice_apart(wrong):
     assert not result.all_well
     assert said[-1].startswith("✗ plain: This cell waits for `triple`")
     assert "0 of 2 checks passed. Recorded, and judged later: 1." in next(show.checked(result))
+
+
+def test_a_check_follows_an_edited_file_and_never_tests_its_old_code(tmp_path):
+    def edit(text):
+        return cell(f"open('mine.py', 'w').write({text!r});")
+
+    work = [
+        cell("%load_ext autograder\nfrom mine import double"),
+        cell("double(1)", id="stub"),
+        edit(RIGHT),
+        check("right", 1, CHECK_DOUBLE),
+        edit("def double(x:"),
+        check("broken", 1, CHECK_DOUBLE),
+    ]
+    ran = run_all(hand_out(tmp_path, work, {"mine.py": TEXTS["double"].encode()}))
+    assert "waits for `double`" in shown(ran["stub"])
+    assert "✓ double" in shown(ran["right"])
+    assert "✗ double: not checked, because mine.py cannot be loaded" in shown(ran["broken"])

@@ -83,4 +83,6 @@ def _unfinished(notebook: "Unfinished") -> str:
         return f"{name} is not there. If you renamed it, give it that name again."
     if notebook.problem == "unreadable":
         return f"{notebook.path} is not a notebook. Open it in Jupyter and save it."
+    if notebook.problem == "unchanged":
+        return f"{name} is still as it was handed out. Did you save it?"
     return f"{name} has no answer for {', '.join(notebook.blank)}. Did you save it?"

@@ -1,4 +1,6 @@
-"""A student with two courses hands each assignment in to the course that it came from."""
+"""Work goes to the course that it came from, with a receipt for all of it."""
+
+import hashlib
 
 import pytest
 from authoring import notebook, save
@@ -24,3 +26,18 @@ def test_a_second_exchange_is_remembered_and_never_mixed_with_the_first(desk):
     assert "in another folder" in refusal
     assert "handed in waves to physics" in autograder(desk / "waves", "submit")
     assert "handed in lab to maths" in autograder(desk, "submit", "lab")
+
+
+def test_the_receipt_covers_exercise_files(desk):
+    published, document = desk.parent / "maths/maths/outbound/lab", notebook([])
+    document["metadata"]["autograder"] = {"files": ["done.py", "gone.py", "stub.py"]}
+    save(published / "lab.ipynb", document)
+    for name in document["metadata"]["autograder"]["files"]:
+        (published / name).write_text("raise NotImplementedError()")
+    autograder(desk, "fetch", "--exchange", "../maths")
+    (desk / "lab/done.py").write_text("x = 1")
+    (desk / "lab/gone.py").unlink()
+    said = autograder(desk, "submit", "lab")
+    assert "gone.py is not there" in said and "stub.py is still as it was handed out" in said
+    assert f"done.py  sha256 {hashlib.sha256(b'x = 1').hexdigest()}" in said
+    assert said.count("Warning") == 2
