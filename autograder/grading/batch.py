@@ -23,6 +23,7 @@ from autograder.intake.identities import find_student
 from autograder.judge.notebook.versions import blank, version
 from autograder.judge.workers.environment import environment
 from autograder.judge.workers.pool import Pool
+from autograder.pages.doubts import is_settled
 from autograder.records import Assignment, Record, Result, Submission, digest
 from autograder.sandbox.outside.host import require_confinement
 
@@ -55,6 +56,7 @@ class Batch(Record, frozen=True):
     before: dict[str, dict[str, float | None]]
     max_before: float
     titles: dict[str, str]  # of the questions, by key
+    settled: frozenset[str]  # students about whose work staff have dealt with the grader's doubts
 
 
 def grade(
@@ -87,7 +89,11 @@ def grade(
         results = {it.id: _brief(result) for it in chosen if (result := ledger.result(it))}
         titles = {key: it.name for key, it in ledger.all_questions().items()}
         graded = frozenset(recorder.graded)
-        return Batch(name, latest, graded, results, (*standings,), before, max_before, titles)
+        flagged = book.flagged(name)
+        settled = frozenset(one.label for one in standings if is_settled(ledger, one, flagged))
+        return Batch(
+            name, latest, graded, results, (*standings,), before, max_before, titles, settled
+        )
 
 
 def _chosen(book: Gradebook, name: str, only: str | None) -> dict[Attempt, Standing]:

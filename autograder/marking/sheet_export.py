@@ -17,6 +17,7 @@ from autograder.gradebook.facts import Question
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.marks import Score, automatic_of
 from autograder.gradebook.standings import CHANGED, UNGRADED, in_section
+from autograder.judge.notebook.pictures import without_pictures
 from autograder.lms.formulas import as_text
 from autograder.marking.sheet_keys import RowKey, answer_part, entered, state_part
 from autograder.pages.markup import shorten
@@ -110,7 +111,7 @@ def _line(key: str, title: str, score: Score, shown: ShownQuestion, students: in
         "" if state.score is None else f"{state.score:.15g}",
         f"{cell.points:.15g}",
         state.comment,
-        cell.scheme or model_answer(cell),
+        without_pictures(cell.scheme or model_answer(cell)),
         " ".join(notes),
     ]
 

@@ -37,6 +37,7 @@ class Item(Record, frozen=True):
     notebook: str
     cell: Cell
     bonus: bool
+    ruled: bool  # staff have dropped it, or given it to everyone
     marked: int
     blank: int
     full: int
@@ -76,6 +77,7 @@ def _item(works: Sequence[Work], column: Sequence[ShownQuestion], totals: Sequen
         column[0].notebook,
         cell,
         column[0].bonus,
+        ruled=any(question.ruling for question in column),
         marked=len(scores),
         blank=len(column) - len(tried),
         full=sum(score >= cell.points for score in scores),
@@ -124,7 +126,7 @@ def concerns(work: Work) -> Iterator[Concern]:
         yield Concern(0, f"{work.status.capitalize()}. {cause}".strip())
     elif any(question.changed for question in work.questions):
         yield Concern(0, "Work changed after it was marked. Confirm or change the mark.")
-    yield from (Concern(1, note.text) for note in work.notes if note.attention)
+    yield from (Concern(1, note.text) for note in work.notes if note.attention and not work.settled)
     if work.untimed:
         yield Concern(0, "Late by the LMS, which gave no time, so there is no penalty yet.")
     if work.penalty:
@@ -141,7 +143,7 @@ def attention(works: Sequence[Work]) -> list[tuple[Concern, list[Work]]]:
     for work in works:
         own = list(dict.fromkeys(concerns(work)))
         # The grader raises the flag too, when it has a reason that is already here.
-        if work.flagged and not any(concern.urgency < 2 for concern in own):
+        if work.flagged and not work.settled and not any(concern.urgency < 2 for concern in own):
             own.append(Concern(1, "Flagged in formgrader."))
         for concern in own:
             found[concern].append(work)

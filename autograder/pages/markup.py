@@ -19,6 +19,7 @@ from markupsafe import Markup, escape
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
+from autograder.judge.notebook.pictures import PASTED
 from autograder.pages.maths import FORMULA, formula_of, mathml
 
 MAX_TEXT = 100_000  # characters of one cell or output that a page shows
@@ -47,6 +48,7 @@ _ATTRIBUTES = {
     "img": {"src", "alt", "width"},
     "ol": {"start"},
 }
+_CLASSES = {"div": {"alert"}, "span": {"formula"}, "mrow": {"overline", "underline"}}
 _TAGS = (nh3.ALLOWED_TAGS | {"tfoot", *_MATHML.split()}) - {"area", "map", "nav", "header"}
 _DATA = re.compile(r"data:(image/[\w+]+);base64,[A-Za-z0-9+/=]++")
 _CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
@@ -97,7 +99,7 @@ class Sanitiser:
             tags=_TAGS,
             attributes=_ATTRIBUTES,
             attribute_filter=self._attribute,
-            allowed_classes={"div": {"alert"}},
+            allowed_classes=_CLASSES,
             filter_style_properties={"text-align"},
             url_schemes={"http", "https", "mailto", "data", "attachment"},
             link_rel="noopener noreferrer nofollow",
@@ -139,10 +141,10 @@ class Sanitiser:
 
         def attach(match: re.Match[str]) -> str:
             name = f"pasted-{len(self._attached)}"
-            self._attached[name] = match[0]
+            self._attached[name] = "".join(match[0].split()).replace("/jpg;", "/jpeg;", 1)
             return f"attachment:{name}"
 
-        return _DATA.sub(attach, text)
+        return PASTED.sub(attach, text)
 
     def _attribute(self, tag: str, name: str, value: str) -> str | None:
         if name == "href":  # a relative link would point into the marker's own server or disk

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import html
+import itertools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -12,6 +13,7 @@ from latex2mathml.converter import Converter
 
 MAX_LENGTH = 4000
 MAX_EXPANSIONS = 200
+MAX_UNBROKEN = 16  # symbols; a formula with no more fits on a phone
 
 # As in Jupyter, formulas are found before Markdown is, and code hides them.
 _SPAN = rf"(?:(?!\n[ \t]*\n)(?:\\.|[^\\$])){{1,{MAX_LENGTH}}}?"
@@ -37,6 +39,11 @@ _SPELLINGS = [
     (r"\\arg(?![a-zA-Z])", r"\\operatorname{arg}"),
 ]
 _BRACKETS = {r"\|": "‖", r"\{": "{", r"\}": "}", r"\langle": "⟨", r"\rangle": "⟩"}
+_SCRIPTED = ("msub", "msup", "msubsup")
+_OPENING, _CLOSING = set("([{⟨"), set(")]}⟩")
+_BREAKS = set("=≠≈≡<>≤≥∝∼→⇒⟹⇔⟺+−±")
+_STROKE, _RULE = "⧸", "―"  # what the converter makes of \not, and of \overline or \underline
+_ACCENTS = {"¯": "¯", "^": "ˆ", "~": "˜", "˙": "˙", "¨": "¨", "ˇ": "ˇ", "˘": "˘"}
 
 
 class _Macros(dict[str, tuple[list[str], int]]):
@@ -93,8 +100,40 @@ def _convert(latex: str, block: bool, definitions: tuple[str, ...]) -> str:
     tree = converter.convert_to_element(latex)
     for element in tree.iter():
         element.text = html.unescape(element.text or "")
+    for element in list(tree.iter()):
         _suit_browsers(element)
-    return tostring(tree, encoding="unicode", short_empty_elements=False)
+    parts = _breakable(tree, block)
+    text = "".join(tostring(it, encoding="unicode", short_empty_elements=False) for it in parts)
+    return f'<span class="formula">{text}</span>' if block and parts[1:] else text
+
+
+def _breakable(tree: Element, block: bool) -> list[Element]:
+    """Cut a long formula before its relations and signs, because browsers never break one."""
+    if len("".join(tree.itertext())) <= MAX_UNBROKEN:
+        return [tree]
+    rows, depth = [Element("mrow")], 0
+    for element in tree[0]:
+        sign = "".join((element[0] if element.tag in _SCRIPTED else element).itertext())
+        if not depth and len(rows[-1]) and _may_break(rows[-1][-1], element):
+            rows.append(Element("mrow"))
+            if element.text in _BREAKS:
+                element.set("form", "infix")
+        depth += (sign in _OPENING) - (sign in _CLOSING and depth > 0)
+        rows[-1].append(element)
+    if len(rows) == 1:
+        return [tree]
+    parts = [Element("math", displaystyle=str(block).lower()) for _ in rows]
+    for part, row in zip(parts, rows, strict=True):
+        part.append(row)
+    return parts
+
+
+def _may_break(before: Element, element: Element) -> bool:
+    if element.tag == "mtext":
+        return True
+    if before.tag == "mspace":
+        return element.tag != "mspace" and before.get("width") in ("1em", "2em")  # \quad
+    return element.tag == "mo" and element.text in _BREAKS and before.text not in _BREAKS
 
 
 def _suit_browsers(element: Element) -> None:
@@ -107,6 +146,28 @@ def _suit_browsers(element: Element) -> None:
         element.text = "".join(_in_variant(letter, variant) for letter in element.text or "")
     if element.tag == "mo":
         element.text = _BRACKETS.get(element.text or "", element.text)
+    if element.tag in _SCRIPTED and element[0].get("minsize"):  # it would sink below the line
+        bracket, element[0] = element[0], Element("mrow")
+        element[0].append(bracket)
+    if element.tag in ("mover", "munder") and element[-1].tag == "mo":
+        _place_accent(element)
+    for stroke, sign in list(itertools.pairwise(element)):
+        if stroke.tag == "mpadded" and "".join(stroke.itertext()) == _STROKE and sign.text:
+            sign.text = unicodedata.normalize("NFC", sign.text.replace("⟂", "⊥") + "\u0338")
+            element.remove(stroke)
+
+
+def _place_accent(element: Element) -> None:
+    """Left as it is, a bar or a tilde is drawn small and far above its letter."""
+    mark = element[-1]
+    if mark.text == _RULE:  # no font is sure to stretch it, so a style sheet draws the line
+        element.attrib = {"class": "overline" if element.tag == "mover" else "underline"}
+        element.tag = "mrow"
+        element.remove(mark)
+    elif element.tag == "mover" and mark.text in _ACCENTS:
+        element.set("accent", "true")
+        mark.text = _ACCENTS[mark.text]
+        mark.set("stretchy", "false")
 
 
 def _in_variant(letter: str, variant: str) -> str:

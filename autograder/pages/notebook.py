@@ -10,7 +10,7 @@ from markupsafe import Markup
 from autograder.pages import markup
 from autograder.pages.markup import PICTURES, Sanitiser, data_address
 from autograder.pages.maths import definitions_in
-from autograder.records import Notebook, Record, Role
+from autograder.records import Cell, Notebook, Record, Role
 from autograder.roles import ANSWERS, AUTOMATIC, GRADED, role_of
 
 
@@ -24,6 +24,8 @@ class Shown(Record, frozen=True):
     answer: bool = False  # the student was asked to fill it in
     task: bool = False
     points: float | None = None  # None if it carries no mark
+    file: str = ""  # the exercise file that it stands for
+    untouched: bool = False  # an answer that is as it was handed out
 
     @property
     def by_hand(self) -> bool:
@@ -48,7 +50,8 @@ def shown_cells(path: Path, source: Notebook | None, safe: Sanitiser) -> list[Sh
         return []
     if source:
         cells = list(_as_released(cells, source))
-    return [_show(cell, safe) for cell in cells]
+    stubs = {it.grade_id: it for it in (source.cells if source else ()) if it.role in ANSWERS}
+    return [_show(cell, safe, stubs) for cell in cells]
 
 
 def _as_released(cells: list[Any], source: Notebook) -> Iterator[dict[str, Any]]:
@@ -71,7 +74,7 @@ def _as_released(cells: list[Any], source: Notebook) -> Iterator[dict[str, Any]]
             yield {"cell_type": own.cell_type, "metadata": own.metadata, "source": own.released}
 
 
-def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
+def _show(cell: dict[str, Any], safe: Sanitiser, stubs: Mapping[str, Cell]) -> Shown:
     kind, text = cell["cell_type"], _text(cell.get("source"))
     about = cell.get("metadata", {}).get("nbgrader", {})
     if kind == "markdown":
@@ -80,7 +83,7 @@ def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
     else:
         source = markup.code(text) if kind == "code" else markup.plain(text)
     outputs = (_output(_mapping(output), safe) for output in cell.get("outputs", []))
-    role = _role(cell)
+    role, stub = _role(cell), stubs.get(about.get("grade_id", ""))
     return Shown(
         kind,
         source,
@@ -89,6 +92,8 @@ def _show(cell: dict[str, Any], safe: Sanitiser) -> Shown:
         answer=role in ANSWERS,
         task=role == "task",
         points=float(about.get("points") or 0) if role in GRADED else None,
+        file=stub.file if stub else "",
+        untouched=stub is not None and text.split() == stub.released.split(),
     )
 
 

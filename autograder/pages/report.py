@@ -3,7 +3,6 @@
 import base64
 import functools
 import hashlib
-import re
 import statistics
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -34,6 +33,7 @@ def report_page(
         now=now,
         works=works,
         scores=scores,
+        final=sum(work.score is not None and not work.awaited for work in works),
         mean=statistics.fmean(scores) if scores else None,
         median=statistics.median(scores) if scores else None,
         bins=analysis.histogram(scores, works[0].max_score),
@@ -41,21 +41,10 @@ def report_page(
         attention=analysis.attention(works),
         items=items,
         several=len({item.notebook for item in items}) > 1,
-        as_mistake=as_mistake,
+        max_answer=MAX_ANSWER,
         script_hash=base64.b64encode(script).decode(),
         data=_data(works, links),
     )
-
-
-def as_mistake(question: ShownQuestion) -> str:
-    """Return a wrong answer in the form in which an author declares one, if it has such a form."""
-    answer = shorten(question.answer.strip(), MAX_ANSWER)
-    if question.cell.role != "check":
-        return answer
-    name, call = re.escape(title(question.cell)), 'mistake("Write the hint here."'
-    if value := re.fullmatch(rf"(?:#.*\n)*{name} *= *([^#\n]+)", answer):
-        return f"{call}, value={value[1]})"
-    return re.sub(rf"(?m)^(?=(def|class) {name}\b)", f"@{call})\n", answer, count=1)
 
 
 def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:
@@ -89,7 +78,9 @@ def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:
             "penalty": work.penalty,
             "submitted": work.submitted and moment(work.submitted),
             "notes": [
-                stored(text) for text in (work.reason, *(n.text for n in work.notes)) if text
+                stored(text)
+                for text in (work.reason, work.lateness, *(note.text for note in work.notes))
+                if text
             ],
             "mistakes": [q.mark.mistake for q in work.questions if q.mark and q.mark.mistake],
             "link": links.get(work.student),

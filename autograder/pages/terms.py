@@ -1,8 +1,27 @@
 """Tells a student what, besides their answers, bears on their score."""
 
+from datetime import timedelta
+
+from autograder.course.deadlines import duration, share_lost
+from autograder.course.folder import Course
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standings import Standing
+
+
+def lateness(course: Course, one: Standing) -> str:
+    """Return how late the work was, and the rule that made a penalty of that."""
+    if not (one.penalty and one.late):
+        return ""
+    policy, late = course.settings.late, f"The work came {duration(one.late)} late."
+    if not course.native:
+        return late  # the rule is nbgrader's, and may be any code
+    if policy.cutoff_days is not None and one.late > timedelta(days=policy.cutoff_days):
+        days = "1 day" if policy.cutoff_days == 1 else f"{policy.cutoff_days:g} days"
+        after = f"more than {days} late" if policy.cutoff_days else "late"
+        return f"{late} Work that is {after} earns nothing."
+    rate, share = 100 * policy.per_day, 100 * share_lost(policy, one.late)
+    return f"{late} Each day or part of a day costs {rate:g}%, which makes {share:g}%."
 
 
 def terms(book: Gradebook, ledger: Ledger, one: Standing) -> tuple[str, ...]:

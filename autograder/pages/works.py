@@ -11,7 +11,8 @@ from autograder.gradebook import attempts
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.marks import Score
 from autograder.gradebook.standings import EXCUSED, Standing, bonus_questions
-from autograder.pages.terms import terms
+from autograder.pages.doubts import is_settled
+from autograder.pages.terms import lateness, terms
 from autograder.pages.work import ShownQuestion, Work
 from autograder.records import AutoMark, Source, digest
 
@@ -75,6 +76,8 @@ class Works:
             reason,
             untimed=bool(work and work.late and not work.time) and one.status != EXCUSED,
             flagged=one.label in self.flagged,
+            settled=is_settled(self.ledger, one, self.flagged),
+            lateness=lateness(self.book.course, one),
             terms=terms(self.book, self.ledger, one),
             folders=self._folders(one) if marks else (),
             fingerprint=self.fingerprint(one),

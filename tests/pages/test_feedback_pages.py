@@ -18,6 +18,7 @@ from starter_class import (
 from autograder.authoring.release import release
 from autograder.course.folder import open_course
 from autograder.errors import UserError
+from autograder.marking.adjust import adjust
 from autograder.outcome import Outcome
 from autograder.pages.feedback import feedback_page
 from autograder.pages.work import ShownQuestion, Work
@@ -40,6 +41,31 @@ def test_a_page_starts_with_the_score_and_what_to_fix(folder):
     assert "could not be read" in top["gus"] and "not a zero" in top["gus"]
     assert "/ 10" not in words(written["gus"])
     assert "<mover>" in written["ada"] and 'src="data:image/png;base64,' in written["ada"]
+
+
+@pytest.mark.parametrize(
+    "policy, rule",
+    [
+        ({"per_day": 0.125}, "Each day or part of a day costs 12.5%, which makes 12.5%."),
+        ({"cutoff_days": 0.5}, "Work that is more than 0.5 days late earns nothing."),
+    ],
+)
+def test_a_penalty_comes_with_the_lateness_and_the_rule(folder, policy, rule):
+    with (folder / "course_config.py").open("a") as settings:
+        settings.write(f"late = {policy}\n")
+    assert f"The work came 16 h late. {rule}" in words(pages(folder, "ada")["ada"])
+
+
+def test_an_unreadable_file_that_staff_marked_gives_the_reason_and_no_blank_notebook(folder):
+    adjust(open_course(folder), NAME, None, "gus", 5, "Read on paper.")
+    page = words(pages(folder, "gus")["gus"])
+    assert "5 / 10" in page and "staff marked it by hand" in page and f"{NAME}.ipynb" in page
+    assert "Your answer" not in page and "YOUR CODE HERE" not in page and "Not answered" not in page
+
+
+def test_a_stub_is_not_called_the_students_answer(folder):
+    page = words(pages(folder, "fay")["fay"])
+    assert "As handed out" in page and "Your answer" not in page
 
 
 def test_nothing_hidden_appears(folder):

@@ -7,13 +7,13 @@ from playwright.sync_api import expect
 from starter_class import (
     CENTRE,
     HOSTILE_NAME,
-    MEANS,
     NAME,
     SCHEME,
     WRITTEN,
     as_stock_nbgrader_left_it,
     feedback,
     hand_in,
+    regrade,
     sql,
     totals,
 )
@@ -52,6 +52,21 @@ def test_feedback_opens_offline_fits_a_phone_and_runs_nothing(folder, page):
     assert page.locator(f"#q-{WRITTEN} img").first.evaluate("image => image.naturalWidth") == 1
     assert page.locator("script, input, iframe").count() == 0
     assert_quiet(page)
+
+
+def test_a_wide_formula_is_broken_or_scrolls_on_a_phone(folder, page):
+    terms = " + ".join(f"a_{n} (x - 1)^{n}" for n in range(9))
+    row = " & ".join(str(1111 * n) for n in range(1, 10))
+    text = rf"$$f(x) = {terms}$$ $$\begin{{pmatrix}} {row} \end{{pmatrix}}$$"
+    hand_in(folder, "ada", {WRITTEN: text})
+    regrade(folder)
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(feedback(folder, "ada")[0].as_uri())
+    answer, hidden = page.locator(f"#q-{WRITTEN}"), "it => it.scrollWidth - it.clientWidth"
+    assert answer.locator(".formula").evaluate(hidden) == 0
+    assert answer.locator("math[display=block]").evaluate(hidden) > 0
+    assert answer.locator("mtable mn").first.bounding_box()["width"] > 30
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 def test_the_report_sorts_searches_and_leads_to_each_student(folder, page):
@@ -160,10 +175,10 @@ def test_in_a_stock_course_the_autograde_button_uses_our_grader(folder, page, se
     assert_quiet(page)
 
 
-def test_a_student_runs_a_check_in_jupyterlab(folder, page, serve):
+def test_run_all_in_jupyterlab_goes_on_past_a_failed_check(folder, page, serve):
     home = folder / "release" / NAME
     notebook = json.loads((home / f"{NAME}.ipynb").read_text())
-    answers = {"column_means": MEANS, "centre": CENTRE.replace("axis=0", "")}
+    answers = {"centre": CENTRE}
     for cell in notebook["cells"]:
         grade_id = cell["metadata"].get("nbgrader", {}).get("grade_id")
         cell["source"] = answers.get(grade_id, cell["source"])
@@ -176,9 +191,9 @@ def test_a_student_runs_a_check_in_jupyterlab(folder, page, serve):
     expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator('[data-command="runmenu:run-all"]').click()
-    passed, failed = (page.locator(".jp-RenderedHTML .mathjax_ignore").nth(n) for n in (0, 1))
-    expect(passed).to_contain_text("column_means: 1 of 1 test passed")
+    failed, passed = (page.locator(".jp-RenderedHTML .mathjax_ignore").nth(n) for n in (0, 1))
+    expect(passed).to_contain_text("centre: 1 of 1 test passed")
     expect(passed).to_contain_text("Hidden tests follow")
-    expect(failed).to_contain_text("centre: 0 of 1 test passed")
+    expect(failed).to_contain_text("column_means: 0 of 1 test passed")
     expect(failed).to_have_css("border-left-width", "4px")
     assert_quiet(page)

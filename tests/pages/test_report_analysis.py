@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
-from starter_class import NAME, sql, words
+from harness import autograder
+from starter_class import NAME, WRITTEN, regrade, sql, words
 
 from autograder.course.folder import open_course
 from autograder.gradebook.book import reading
 from autograder.grading.report import write_report
+from autograder.marking.adjust import adjust
 from autograder.outcome import Outcome
 from autograder.pages import analysis
-from autograder.pages.report import as_mistake
 from autograder.pages.work import ShownQuestion, Work
 from autograder.pages.works import Works
 from autograder.records import AutoMark, Cell
@@ -59,13 +60,38 @@ def test_wrong_answers_are_grouped_by_mistake_or_by_behaviour(graded):
     (known,), (unknown,) = centre.mistakes, means.unexplained
     assert (known.example.mark.mistake, known.students[0].student) == ("grand_mean", "ben")
     assert [it.student for it in unknown.students] == ["cho", "dev"]
-    assert as_mistake(unknown.example).startswith('@mistake("Write the hint here.")\ndef column_')
     assert (means.blank, means.mistakes, centre.unexplained) == (1, (), ())
 
 
-def test_a_wrong_value_is_offered_as_an_author_declares_it():
-    question = work([0, 0, 0], answer="# Choose one.\na = 'b'\n").questions[0]
-    assert as_mistake(question) == "mistake(\"Write the hint here.\", value='b')"
+def report(folder):
+    return words(write_report(open_course(folder), NAME).read_text())
+
+
+def test_work_that_awaits_a_mark_is_not_counted_as_graded(folder):
+    assert "Graded 2 of 8 To mark 4 answers of 4 students" in report(folder)
+    adjust(open_course(folder), NAME, WRITTEN, "ada", 2, "")
+    assert "Graded 3 of 8 To mark 3 answers of 3 students" in report(folder)
+
+
+def test_settled_work_needs_no_attention(folder):
+    def urgent():
+        found = analysis.attention(works_in(folder))
+        return {it.student for concern, works in found if concern.urgency < 2 for it in works}
+
+    for student in ("ben", "cho"):  # a second notebook raises a doubt about which one is meant
+        own = folder / "submitted" / student / NAME
+        other = (own / f"{NAME}.ipynb").read_text().replace("X.mean(", "X.sum(")
+        (own / f"{NAME}.ipynb").rename(own / "first.ipynb")
+        (own / "second.ipynb").write_text(other)
+    regrade(folder)
+    assert urgent() == {"ben", "cho", "gus"}
+    adjust(open_course(folder), NAME, None, "gus", 5, "Read on paper.")
+    adjust(open_course(folder), NAME, None, "ben", 8, "Looked at both.")
+    assert urgent() == {"cho"}
+    said = autograder(folder, "grade", NAME).partition("Needs attention")[2]
+    assert "cho" in said and "ben" not in said and "gus" not in said
+    sql(folder, "UPDATE submitted_notebook SET flagged = 0")
+    assert urgent() == set()
 
 
 def test_says_who_needs_attention_and_why(folder):

@@ -58,7 +58,7 @@ def summary(batch: Batch) -> Iterator[str]:
 
     trouble, repairs = defaultdict(list), []  # one fault of a check is every student's
     for one, result in _with_results(batch):
-        for problem in _problems(one, result):
+        for problem in _problems(one, result, one.label in batch.settled):
             trouble[problem].append(one.label)
         if one.graded and one.graded.id in batch.graded:
             repairs += [f"  {one.label}: {it.text}" for it in result.notes if not it.attention]
@@ -70,10 +70,10 @@ def summary(batch: Batch) -> Iterator[str]:
         yield f"  {', '.join(students)}: {problem}"
 
 
-def _problems(one: Standing, result: Result) -> Iterator[str]:
+def _problems(one: Standing, result: Result, settled: bool) -> Iterator[str]:
     if one.score is None:
         yield f"{result.status}: {result.reason}"
-    yield from (note.text for note in result.notes if note.attention)
+    yield from (note.text for note in result.notes if note.attention and not settled)
     for it in one.scores:
         name = it.question.name
         if it.outdated and it.automatic is None:

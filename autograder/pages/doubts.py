@@ -1,0 +1,23 @@
+"""Whether staff have dealt with the doubts that the grader had about a student's work."""
+
+from collections.abc import Container
+
+from autograder.gradebook.attempts import result_digest
+from autograder.gradebook.ledger import Ledger
+from autograder.gradebook.standings import Standing
+
+
+def is_settled(ledger: Ledger, one: Standing, flagged: Container[str]) -> bool:
+    """Return whether a marker has cleared the work's flag, or decided every point that it lost."""
+    if not one.graded or one.score is None:
+        return False
+    summary, copy = ledger.summaries[one.graded.id], ledger.copies.get(one.label)
+    if not summary.doubts:
+        return False
+    if copy and copy.result == result_digest(one.graded, summary) and one.label not in flagged:
+        return True
+    automatic = [it for it in one.scores if it.question.is_automatic]
+    by_hand = [it for it in automatic if it.manual is not None and not it.outstanding]
+    return bool(by_hand) and all(
+        it in by_hand or it.ruling or (it.automatic or 0) >= it.question.points for it in automatic
+    )
