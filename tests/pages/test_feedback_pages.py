@@ -40,7 +40,7 @@ def test_a_page_starts_with_the_score_and_what_to_fix(folder):
     assert "0 / 10" in top["fay"] and top["fay"].count("Not answered") == 1
     assert "could not be read" in top["gus"] and "not a zero" in top["gus"]
     assert "/ 10" not in words(written["gus"])
-    assert "<mover>" in written["ada"] and 'src="data:image/png;base64,' in written["ada"]
+    assert "<mover" in written["ada"] and 'src="data:image/png;base64,' in written["ada"]
 
 
 @pytest.mark.parametrize(
