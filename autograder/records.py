@@ -100,6 +100,11 @@ class Notebook(Record, frozen=True):
     removed: tuple[str, ...] = ()  # cells of text that only earlier releases had
 
     @property
+    def own_cells(self) -> tuple[Cell, ...]:
+        """The cells that the notebook's file has, without those that stand for exercise files."""
+        return tuple(cell for cell in self.cells if not cell.file)
+
+    @property
     def kernel(self) -> str:
         return str(self.metadata.get("kernelspec", {}).get("name") or "python3")
 

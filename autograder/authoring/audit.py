@@ -2,7 +2,6 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,7 +13,9 @@ from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import Course
 from autograder.course.source import for_judge, read_source
 from autograder.errors import UserError
+from autograder.judge.notebook.variants import runnable
 from autograder.judge.notebook.versions import version, worked
+from autograder.judge.scoring.agreeable import ADVICE, agreeable_answer
 from autograder.judge.workers.pool import Pool
 from autograder.records import (
     Assignment,
@@ -26,6 +27,7 @@ from autograder.records import (
     Source,
     Submission,
 )
+from autograder.roles import checked_names
 from autograder.sandbox.outside.host import obstacle
 
 SEEDS = 20
@@ -33,9 +35,9 @@ SEEDS = 20
 
 @dataclass(frozen=True)
 class AuditedAnswer:
-    """What the audit found out about the tests that judge one answer cell."""
+    """What the audit found out about the tests that judge one answer."""
 
-    grade_id: str
+    grade_id: str  # or the path of an exercise file
     has_check: bool  # False if only plain tests judge it
     mistakes: int
     alternatives: int
@@ -67,13 +69,22 @@ class _Target:
     alive: list[Mutant] = field(default_factory=list)
 
     @property
+    def name(self) -> str:
+        return self.answer.file or self.answer.grade_id
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a mutant can be tried by running it over the solved notebook."""
+        return bool(self.checks) and not self.answer.file
+
+    @property
     def equivalents(self) -> set[str]:
         return {name for check in self.checks.values() for name in check.equivalents}
 
     def record(self) -> AuditedAnswer:
         survivors = tuple(it for it in self.alive if it.name not in self.equivalents)
         return AuditedAnswer(
-            self.answer.grade_id,
+            self.name,
             has_check=bool(self.checks),
             mistakes=sum(len(it.mistakes) for it in self.checks.values()),
             alternatives=sum(len(it.alternatives) for it in self.checks.values()),
@@ -87,22 +98,27 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
     assignment = for_judge(course, read_source(course, name), confined=not obstacle())
     source = assignment.source
     try:
-        targets = [target for notebook in source.notebooks for target in _targets(notebook)]
+        targets = _targets(source)
         with Pool(assignment) as pool:
             problems, broken = _try_declared(source, pool, seeds)
             if not broken:
-                problems += _mutate_checked([it for it in targets if it.checks], pool)
+                problems += _mutate_quickly([it for it in targets if it.is_quick], pool)
     except SyntaxError as error:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
-    problems += _mutate_plain(assignment, [it for it in targets if not it.checks])
+    if not broken:
+        problems += _mutate_wholly(assignment, targets) or _unused_equivalents(targets)
     return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems))
 
 
-def _targets(notebook: Notebook) -> Iterator[_Target]:
-    for answer, questions in questions_by_answer(notebook):
-        cells = [it for it in questions if it.role == "check"]
-        checks = {it.grade_id: read_check(it.source, it.released) for it in cells}
-        yield _Target(notebook, answer, checks)
+def _targets(source: Source) -> list[_Target]:
+    found: dict[object, _Target] = {}
+    for notebook in source.notebooks:
+        for answer, questions in questions_by_answer(notebook):
+            key = answer.file or (notebook.name, answer.grade_id)  # notebooks may share a file
+            target = found.setdefault(key, _Target(notebook, answer, {}))
+            for cell in (it for it in questions if it.role == "check"):
+                target.checks[cell.grade_id] = read_check(cell.source, cell.released)
+    return list(found.values())
 
 
 def declared_answers(source: Source, pool: Pool, seeds: int) -> list[str]:
@@ -118,7 +134,7 @@ def _try_declared(source: Source, pool: Pool, seeds: int) -> tuple[list[str], bo
     every = tuple(range(seeds))
     for notebook in source.notebooks:
         for cell in (it for it in notebook.cells if it.role == "check"):
-            check = read_check(cell.source, cell.released)
+            check = runnable(notebook, cell, read_check(cell.source, cell.released))
             for hint, count in Counter(it.text for it in check.mistakes).items():
                 if count > 1:
                     problems[f"{cell.grade_id}: {count} mistakes share the hint {hint!r}"] = []
@@ -137,12 +153,29 @@ def _try_declared(source: Source, pool: Pool, seeds: int) -> tuple[list[str], bo
         for seed, mark in zip(job.seeds, graded.result.marks, strict=False):
             if problem := _misjudged(mark, variant, wrong, diagnosed=not job.quick):
                 problems[f"{job.grade_id}: {problem}"].append(seed)
-    described = []
+    described = [] if broken else _agreeable(source, pool)
     for text, failing in sorted(problems.items()):
         if 0 < len(failing) < seeds:
             text += f" (seeds {', '.join(map(str, sorted(failing)))})"
         described.append(text)
     return described, broken
+
+
+def _agreeable(source: Source, pool: Pool) -> list[str]:
+    """Return the checks on which an object that agrees with everything earns full marks."""
+    jobs = []
+    for notebook in source.notebooks:
+        for cell in (it for it in notebook.cells if it.role == "check" and it.points):
+            names = [name.partition(".")[0] for name in checked_names(cell.source)]
+            if code := agreeable_answer(names):
+                jobs.append(
+                    (cell.grade_id, OtherAnswer(notebook.name, cell.grade_id, code, quick=True))
+                )
+    return sorted(
+        f"{grade_id}: {ADVICE}"
+        for grade_id, graded in pool.run(jobs)
+        if graded.result.status == "graded" and not _loses_points(graded.result)
+    )
 
 
 def _misjudged(mark: AutoMark, variant: Variant, wrong: bool, diagnosed: bool) -> str:
@@ -162,7 +195,7 @@ def _misjudged(mark: AutoMark, variant: Variant, wrong: bool, diagnosed: bool) -
     return ""
 
 
-def _mutate_checked(targets: list[_Target], pool: Pool) -> list[str]:
+def _mutate_quickly(targets: list[_Target], pool: Pool) -> list[str]:
     changed = [mutants(target.answer) for target in targets]
     jobs = [
         ((n, mutant), OtherAnswer(target.notebook.name, grade_id, mutant.code, quick=True))
@@ -176,18 +209,35 @@ def _mutate_checked(targets: list[_Target], pool: Pool) -> list[str]:
     for n, target in enumerate(targets):
         target.tried = len(changed[n])
         target.alive = [mutant for mutant in changed[n] if (n, mutant) not in killed]
-    living = {mutant.name for target in targets for mutant in target.alive}
-    for target in targets:
-        for name in sorted(target.equivalents - living):
-            problems.append(
-                f"{target.answer.grade_id}: no such mutant survives. Remove equivalent({name!r})."
-            )
     return problems
 
 
-def _mutate_plain(assignment: Assignment, targets: list[_Target]) -> list[str]:
-    """Plain tests share the notebook's namespace, so each mutant is a whole submission."""
-    if not targets:
+def _unused_equivalents(targets: list[_Target]) -> list[str]:
+    living = {mutant.name for target in targets for mutant in target.alive}
+    return [
+        f"{target.name}: no such mutant survives. Remove equivalent({name!r})."
+        for target in targets
+        for name in sorted(target.equivalents - living)
+    ]
+
+
+def _mutate_wholly(assignment: Assignment, targets: list[_Target]) -> list[str]:
+    """Grade mutants as whole submissions.
+
+    Plain tests and files need that. So does a mutant that survived the quick try, because it may
+    have lived on a name that the solution had left behind.
+    """
+    for target in targets:
+        if not target.is_quick:
+            target.alive = mutants(target.answer)
+            target.tried = len(target.alive)
+    waiting = [
+        (target, mutant)
+        for target in targets
+        for mutant in target.alive
+        if not (target.is_quick and mutant.name in target.equivalents)
+    ]
+    if not waiting:
         return []
     source = assignment.source
     with Pool(assignment, 1) as pool:
@@ -196,26 +246,30 @@ def _mutate_plain(assignment: Assignment, targets: list[_Target]) -> list[str]:
         result = pool.judge(Submission(version(source, worked))).result
         seconds = 1 + 3 * (time.monotonic() - began)
     if result.status != "graded" or _loses_points(result):
+        for target in targets:
+            target.tried, target.alive = 0, []
         return [f"The solution does not earn full marks, so no mutant was tried. {result.reason}"]
 
     jobs = (
         ((target, mutant), Submission(version(source, partial(_mutated, target.answer, mutant))))
-        for target in targets
-        for mutant in mutants(target.answer)
+        for target, mutant in waiting
     )
     limits = replace(
-        assignment.limits, cell_seconds=min(seconds, assignment.limits.cell_seconds), figures=1
+        assignment.limits,
+        cell_seconds=min(seconds, assignment.limits.cell_seconds),
+        call_seconds=min(seconds, assignment.limits.call_seconds),
+        figures=1,
     )
     with Pool(replace(assignment, limits=limits)) as pool:
         for (target, mutant), graded in pool.run(jobs):
-            target.tried += 1
-            if graded.result.status == "graded" and not _loses_points(graded.result):
-                target.alive.append(mutant)
+            if graded.result.status != "graded" or _loses_points(graded.result):
+                target.alive.remove(mutant)
     return []
 
 
 def _mutated(answer: Cell, mutant: Mutant, cell: Cell) -> str:
-    return mutant.code if cell is answer else worked(cell)
+    is_mutated = cell.file == answer.file if answer.file else cell is answer
+    return mutant.code if is_mutated else worked(cell)
 
 
 def _loses_points(result: Result) -> bool:

@@ -1,18 +1,49 @@
 """Works out which answer cells each question judges. Everything else reads the result."""
 
-import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from autograder.course.imports import taken_from
 from autograder.judge.notebook import texts
 from autograder.records import Cell, Exercise, Notebook
 from autograder.roles import ANSWERS, checked_names
 
 STUDENT_NAME = re.compile(r"\bstudent\.(\w+)")
-SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+def with_files(notebooks: Sequence[Notebook], files: Sequence[Cell]) -> tuple[Notebook, ...]:
+    """Give each notebook the exercise files that it uses. The first gets any that none uses."""
+    used = [_files_used(notebook, files) for notebook in notebooks]
+    if used:
+        used[0] += [file for file in files if not any(file in it for it in used)]
+    return tuple(map(_with_files, notebooks, used))
+
+
+def _files_used(notebook: Notebook, files: Sequence[Cell]) -> list[Cell]:
+    users, found = list(notebook.cells), []
+    for user in users:  # it grows, because one file may import another
+        if user.cell_type == "code":
+            new = [it for it in files if it not in found and taken_from(it, user.source)]
+            found += new
+            users += new
+    return found
+
+
+def _with_files(notebook: Notebook, files: list[Cell]) -> Notebook:
+    """Put each file above the first question that judges it, or else above the first task."""
+    if not files:
+        return notebook
+    exercises = with_exercises(replace(notebook, cells=(*files, *notebook.cells))).exercises
+    cells = list(notebook.cells)
+    for file in files:
+        questions = {it.question for it in exercises if file.grade_id in it.answers}
+        judges = [n for n, it in enumerate(cells) if it.grade_id in questions]
+        tasks = [n for n, it in enumerate(cells) if it.role == "task"]
+        cells.insert([*judges, *tasks, len(cells)][0], file)
+    metadata = {**notebook.metadata, "autograder": {"files": sorted(it.file for it in files)}}
+    return with_exercises(replace(notebook, cells=tuple(cells), metadata=metadata))
 
 
 def with_exercises(notebook: Notebook) -> Notebook:
@@ -20,7 +51,7 @@ def with_exercises(notebook: Notebook) -> Notebook:
     cells = notebook.cells
     # Cells are known by their position here. This holds the names that each code answer defines.
     defined = {
-        n: _defined(cell.source)
+        n: _imported(cell, cells) if cell.file else texts.global_names(cell.source)
         for n, cell in enumerate(cells)
         if cell.role in ANSWERS and cell.cell_type == "code"
     }
@@ -38,6 +69,12 @@ def with_exercises(notebook: Notebook) -> Notebook:
         if cell.graded:
             exercises.append(Exercise(cell.grade_id, cell.points, answers, tuple(sorted(names))))
     return replace(notebook, exercises=tuple(exercises))
+
+
+def _imported(file: Cell, cells: tuple[Cell, ...]) -> set[str]:
+    """Return the names by which the notebook, and its other files, know what is in a file."""
+    code = (it.source for it in cells if it.cell_type == "code" and it is not file)
+    return set().union(*(taken_from(file, it) for it in code))
 
 
 def questions_by_answer(notebook: Notebook) -> list[tuple[Cell, list[Cell]]]:
@@ -61,16 +98,18 @@ def _judged(
     def find(names: set[str]) -> dict[int, set[str]]:
         found: dict[int, set[str]] = {}
         for name in names:
-            if owners := [n for n in above if name in defined[n]]:
-                found.setdefault(owners[-1], set()).add(name)
+            owners = [n for n in above if name in defined[n]]
+            # The files of a package share its name, and a cell can replace what they define.
+            for owner in [n for n in owners if not cells[n].file][-1:] or owners:
+                found.setdefault(owner, set()).add(name)
         return found
 
     if cells[question].role == "check":
-        names = set(checked_names(source))
+        names = {name.partition(".")[0] for name in checked_names(source)}
         by_id = {n: set[str]() for n in above if cells[n].grade_id in names}
         found = find(names) or by_id or find(set(STUDENT_NAME.findall(source)))
     else:
-        found = find(_used(source) - _defined(source))
+        found = find(texts.used_names(source) - texts.global_names(source))
         # A test of a new answer often calls older ones, which have had tests of their own.
         new = {n: names for n, names in found.items() if n > _previous_test(cells, question)}
         found = new or found
@@ -86,6 +125,7 @@ def _nearest(cells: tuple[Cell, ...], question: int) -> list[int]:
     answers = [
         n for n in range(question) if cells[n].role == "answer" and cells[n].cell_type == "code"
     ]
+    answers = [n for n in answers if not cells[n].file] or answers
     start = _previous_test(cells, answers[-1]) if answers else -1
     return [n for n in answers if n > start]
 
@@ -101,34 +141,10 @@ def _add_helpers(
         users = (
             question
             for question in later
-            if any(defined[helper] & _used(cells[n].source) for n in (question, *judged[question]))
+            if any(
+                defined[helper] & texts.used_names(cells[n].source)
+                for n in (question, *judged[question])
+            )
         )
         if later:
             judged[next(users, later[0])][helper] = set()
-
-
-def _defined(code: str) -> set[str]:
-    """Return the global names that the code assigns, or defines as functions or classes."""
-    tree = texts.parse(code)
-    return set(_global_names(tree)) if tree else texts.defines(code)
-
-
-def _global_names(tree: ast.AST) -> Iterator[str]:
-    waiting = [tree]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, SCOPES):
-            yield node.name
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif not isinstance(node, COMPREHENSIONS):
-            waiting += ast.iter_child_nodes(node)
-
-
-def _used(code: str) -> set[str]:
-    """Return the names that the code reads. In code that cannot be parsed, every word counts."""
-    tree = texts.parse(code)
-    if tree is None:
-        return set(re.findall(r"\w+", code))
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Load)}

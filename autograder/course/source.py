@@ -6,22 +6,41 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from autograder.course.exercises import with_files
 from autograder.course.files import read_folder
 from autograder.course.folder import NBGRADER_FILE, Course, Step
 from autograder.course.handout import handout
 from autograder.records import RUNTIME, Assignment, Source, digest
 
-READERS = ("nbgrader/prepare.py", "exercises.py", "../roles.py")  # our code that reads a source
+COPIES = {"__pycache__", ".ipynb_checkpoints"}
+# Our code that reads a source.
+READERS = (
+    "nbgrader/prepare.py",
+    "nbgrader/markers.py",
+    "nbgrader/exercise_files.py",
+    "exercises.py",
+    "imports.py",
+    "../roles.py",
+)
 
 
 def read_source(course: Course, name: str, notebooks: Sequence[str] | None = None) -> Source:
     """Read the named notebooks, or else those that `release` would hand out."""
+    from autograder.course.nbgrader.exercise_files import exercise_files
     from autograder.course.nbgrader.prepare import prepare
 
     if notebooks is None:
         notebooks = handout(course, name, (), releasing=True).notebooks
     paths = [course.path("source", name) / f"{notebook}.ipynb" for notebook in notebooks]
-    return Source(name, tuple(prepare(course, name, path) for path in paths))
+    prepared = [prepare(course, name, path) for path in paths]
+    files = exercise_files(course, name, _handed_out(course, name), _replaceable(course, name))
+    return Source(name, with_files(prepared, files))
+
+
+def _handed_out(course: Course, name: str) -> dict[str, bytes]:
+    """Compiled files and checkpoints hold solutions, whatever a course has set to be ignored."""
+    files = given_files(course, course.path("source", name))
+    return {path: it for path, it in files.items() if COPIES.isdisjoint(path.split("/"))}
 
 
 def given_files(course: Course, folder: Path) -> dict[str, bytes]:
@@ -54,7 +73,7 @@ def source_fingerprint(source: Source, files: Mapping[str, bytes]) -> str:
         (
             notebook.name,
             notebook.kernel,
-            [replace(cell, earlier=(), former_ids=()) for cell in notebook.cells],
+            [replace(cell, earlier=(), former_ids=()) for cell in notebook.own_cells],
         )
         for notebook in source.notebooks
     ]
@@ -72,9 +91,10 @@ def for_judge(course: Course, source: Source, confined: bool) -> Assignment:
     steps: list[Step] = ["source", "solution", "submitted", "autograded", "feedback"]
     private = [course.root, course.gradebook, Path(tempfile.gettempdir())]
     private += [course.path(step, ".") for step in steps]
+    files, exercises = _handed_out(course, source.name), source.exercise_files
     return Assignment(
         source,
-        given_files(course, course.path("source", source.name)),
+        {path: content for path, content in files.items() if path not in exercises},
         course.limits,
         _replaceable(course, source.name),
         confined,

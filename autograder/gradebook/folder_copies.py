@@ -18,7 +18,7 @@ from autograder.gradebook.facts import Attempt
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standings import Standing
 from autograder.gradebook.submitted import folder_stats, note_held, reading_rules
-from autograder.records import RUNTIME
+from autograder.records import REQUIREMENTS, RUNTIME
 
 FEEDBACK_SIGNATURE = b'<meta name="generator" content="autograder feedback">'
 STAMP = ".autograder"  # says what a folder in `autograded/` was made from
@@ -122,14 +122,14 @@ class FolderCopies:
         self.notes.append(partial(self.ledger.update_copy, one.label, graded=wanted))
 
     def _other_files(self, attempt: Attempt) -> dict[str, bytes]:
-        """Return the student's own files, which a marker can open from formgrader."""
+        """Return the files that the student made or changed, which a marker can open."""
         submission = attempts.submission_of(self.ledger, attempt)
         source = self.course.path("source", self.ledger.name)
         return {
             name: content
             for name, content in (submission.files if submission else {}).items()
-            if not name.lower().endswith(".ipynb") and name != RUNTIME
-            if not os.path.exists(source / name)
+            if not name.lower().endswith(".ipynb") and name not in (RUNTIME, REQUIREMENTS)
+            if not os.path.isfile(source / name) or (source / name).read_bytes() != content
         }
 
     def _remove(self, label: str, copy: Copy) -> None:

@@ -7,12 +7,14 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from autograder.course import source as sources
+from autograder.course.folder import Course
 from autograder.course.handout import Handout, handout
 from autograder.errors import UserError
 from autograder.gradebook.facts import Question, Version
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.renames import Place, Renames, places
 from autograder.gradebook.standings import refuse_unknown_bonus
+from autograder.judge.notebook.handed_in import content_digest
 from autograder.records import Cell, Notebook, Record, Source
 from autograder.roles import ANSWERS
 
@@ -66,7 +68,7 @@ def read_next(ledger: Ledger, releasing: bool, stated: Mapping[str, str]) -> Nex
         if earlier.question.name != place.question.name and place.question.is_graded
     ]
     return NextVersion(
-        _remember_releases(source, before, renames),
+        _remember_files(course, _remember_releases(source, before, renames), before, files),
         Version(
             sources.source_fingerprint(source, files), chosen.notebooks, questions, dict(stated)
         ),
@@ -218,6 +220,19 @@ def _remember_releases(source: Source, before: Source | None, renames: Renames) 
         removed = prose.get(notebook.name, set()) - _prose(notebook)
         notebooks.append(replace(notebook, removed=tuple(sorted(removed))))
     return replace(source, notebooks=tuple(notebooks))
+
+
+def _remember_files(
+    course: Course, source: Source, before: Source | None, files: Mapping[str, bytes]
+) -> Source:
+    """A student's copy of a given file is unchanged if any release had it so."""
+    folder = course.path("release", source.name)
+    released = sources.given_files(course, folder) if folder.is_dir() else {}
+    given = {}
+    for name, content in files.items():
+        digests = {content_digest(content), content_digest(released.get(name, content))}
+        given[name] = tuple(sorted(digests.union(before.given.get(name, ()) if before else ())))
+    return replace(source, given=given)
 
 
 def _prose(notebook: Notebook) -> set[str]:

@@ -1,14 +1,22 @@
 """Grades submissions of one assignment: choose the files, rebuild, run, and fill in the marks."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from autograder.judge.notebook.choosing import Ungradable, choose, is_notebook
+from msgspec.structs import replace
+
+from autograder.judge.notebook.answers import answer_fingerprint
+from autograder.judge.notebook.choosing import Ungradable
+from autograder.judge.notebook.examples import example
 from autograder.judge.notebook.outputs import write_notebook
+from autograder.judge.notebook.pictures import without_pictures
 from autograder.judge.notebook.rebuilding import rebuild
+from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.notebook.unpacking import unpack
+from autograder.judge.notebook.variants import runnable
 from autograder.judge.scoring.broken import BrokenCheck
-from autograder.judge.scoring.reference import Reference
+from autograder.judge.scoring.reference import Reference, check_key
 from autograder.judge.scoring.runs import Runner
-from autograder.records import RUNTIME, Assignment, Graded, OtherAnswer, Result, Status, Submission
+from autograder.records import Assignment, AutoMark, Graded, OtherAnswer, Result, Status, Submission
 from autograder.sandbox.outside.process import ForkServer
 
 WORST_FIRST: list[Status] = ["grader error", "needs review"]
@@ -20,28 +28,29 @@ class Judge:
     ) -> None:
         self.assignment, self.reference = assignment, reference
         self.runner = Runner(assignment, servers, reference)
+        checks = reference.suite.checks if reference.suite else {}
+        for notebook in assignment.source.notebooks:
+            for cell in notebook.cells:
+                if (key := check_key(notebook.name, cell.grade_id)) in checks:
+                    checks[key] = runnable(notebook, cell, checks[key])
 
     def grade(self, submission: Submission) -> Graded:
-        source, given = self.assignment.source, self.assignment.files
-        own = {
-            name: content
-            for name, content in submission.files.items()
-            if not is_notebook(name, content) and name != RUNTIME
-            if name not in given or name in self.assignment.replaceable
-        }
+        source = self.assignment.source
         try:
-            chosen = choose(source, submission, sorted(own.keys() - given.keys()))
+            work = unpack(self.assignment, submission)
         except Ungradable as problem:  # with blank notebooks, so that a marker can still open it
             blank = {it.name: write_notebook(rebuild(it, []), {}) for it in source.notebooks}
             return Graded(Result(problem.status, reason=problem.reason), blank)
-        scorers = self.runner.score(chosen, {**given, **own})
+        scorers = self.runner.score(work.notebooks, work.folder)
         faults = list(dict.fromkeys(fault for scorer in scorers for fault in scorer.faults))
         notes = [note for scorer in scorers for note in (*scorer.rebuilt.notes, *scorer.notes)]
         statuses = [status for status, _ in faults]
+        marks = tuple(mark for it in scorers for mark in _marks(it.rebuilt, it.marks))
+        lost_points = any(mark.outcomes and mark.score != mark.max_score for mark in marks)
         result = Result(
             min(statuses, key=WORST_FIRST.index, default="graded"),
-            tuple(mark for scorer in scorers for _, mark in sorted(scorer.marks.items())),
-            (*submission.notes, *notes),
+            marks,
+            (*submission.notes, *work.notes(lost_points), *notes),
             "\n".join(reason for _, reason in faults),
         )
         return Graded(result, {scorer.notebook.name: scorer.file() for scorer in scorers})
@@ -56,3 +65,15 @@ class Judge:
             return Graded(Result("grader error", reason=f"{cell.grade_id} {broken}"))
         marks = [checker.mark(notebook.name, it, diagnose=not attempt.quick) for it in runs]
         return Graded(Result("graded", tuple(marks)))
+
+
+def _marks(rebuilt: Rebuilt, marks: Mapping[int, AutoMark]) -> Iterator[AutoMark]:
+    """Yield a notebook's marks in order, each with its answer as staff will read it."""
+    for position, mark in sorted(marks.items()):
+        cell, short = rebuilt.cells[position].origin, without_pictures(mark.answer)
+        if cell and short != mark.answer:
+            fingerprint = answer_fingerprint(mark.answer, cell.cell_type == "markdown")
+            mark = replace(mark, answer=short, fingerprint=fingerprint)
+        if cell and cell.role == "check" and mark.behaviour and not mark.mistake:
+            mark = replace(mark, example=example(rebuilt, position, marks.values()))
+        yield mark

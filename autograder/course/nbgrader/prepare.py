@@ -2,14 +2,13 @@
 
 import contextlib
 import copy
-import difflib
 import json
 import logging
 import random
 import re
 import warnings
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import nbformat
 from nbconvert.exporters import ResourcesDict
@@ -22,17 +21,12 @@ from traitlets.utils.importstring import import_item
 from autograder.checks.declarations import HIDDEN_FOLLOW
 from autograder.course.exercises import with_exercises
 from autograder.course.folder import Course
+from autograder.course.nbgrader.markers import Markers, markers_of, region
 from autograder.errors import UserError
 from autograder.records import Cell, Notebook, digest
 from autograder.roles import ANSWERS, is_check_text, role_of
 
 QUIET = logging.Logger("nbgrader", logging.CRITICAL)  # its errors arrive as exceptions too
-
-
-class Markers(NamedTuple):
-    scheme: tuple[str, str]
-    solution: tuple[str, str]
-    hidden: tuple[str, str]
 
 
 def prepare(course: Course, assignment: str, path: Path) -> Notebook:
@@ -103,15 +97,7 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
             f"{path}: GenerateAssignment.preprocessors must include ClearSolutions, "
             "and no step after it may add or remove cells."
         )
-    scheme, solution, hidden = (
-        step(config=course.config)
-        for step in (steps.ClearMarkScheme, steps.ClearSolutions, steps.ClearHiddenTests)
-    )
-    markers = Markers(
-        (scheme.begin_mark_scheme_delimeter, scheme.end_mark_scheme_delimeter),
-        (solution.begin_solution_delimeter, solution.end_solution_delimeter),
-        (hidden.begin_test_delimeter, hidden.end_test_delimeter),
-    )
+    markers = markers_of(course)
     cells, ids = [], set()
     for position, (original, released) in enumerate(zip(source.cells, notebook.cells, strict=True)):
         name = released.get("id", "")
@@ -159,11 +145,7 @@ def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
             f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
             "as autograder tests. Set its type, id and points in the nbgrader panel."
         )
-    _refuse_broken_markers(original.source, released.source, markers)
-    begin, end = map(re.escape, markers.scheme)
-    scheme = re.compile(rf"^[^\n]*{begin}[^\n]*\n(.*?)^[^\n]*{end}[^\n]*\n?", re.S | re.M)
-    rows = scheme.sub("", original.source).split("\n")
-    worked = "\n".join(row for row in rows if not any(mark in row for mark in markers.solution))
+    markers.refuse_broken(original.source, released.source)
     stored = copy.deepcopy(released)
     if role in ("test", "task"):
         stored.source = original.source
@@ -175,8 +157,8 @@ def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
         id=name,
         grade_id="" if role == "free" else about["grade_id"],
         points=float(about.get("points") or 0),
-        worked=worked if role in ANSWERS else "",
-        scheme="\n".join(scheme.findall(original.source)).strip(),
+        worked=markers.worked(original.source) if role in ANSWERS else "",
+        scheme="\n".join(region(markers.scheme).findall(original.source)).strip(),
         checksum="" if role == "free" else utils.compute_checksum(stored),
         metadata=_plain(released.metadata),
         # A picture that only a model answer shows must not travel with the stub.
@@ -186,17 +168,6 @@ def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
             if released.source == original.source or file in released.source
         },
     )
-
-
-def _refuse_broken_markers(source: str, released: str, markers: Markers) -> None:
-    """nbgrader takes a mistyped marker for ordinary text, and hands out what it was to hide."""
-    known = [mark.strip("# ").upper() for pair in markers for mark in pair]
-    for row in released.split("\n"):
-        if difflib.get_close_matches(row.strip("#= \t").upper()[:80], known, 1, 0.88):
-            raise ValueError(f"`{row.strip()}` looks like a mistyped marker. Correct it.")
-    for begin, end in markers:
-        if source.count(end) > source.count(begin) and end not in begin:
-            raise ValueError(f"a cell has `{end}` without `{begin}`. Add it.")
 
 
 def _plain(node: Any) -> dict[str, Any]:

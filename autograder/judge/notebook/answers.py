@@ -17,7 +17,7 @@ def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     if question.role == "manual":
         return _written(rebuilt.cells[position], question)
     if question.role == "task":
-        return "\n\n".join(it.text for it in rebuilt.cells if not _untouched(it))
+        return "\n\n".join(it.text for it in rebuilt.cells if _is_task_work(it))
     for exercise in rebuilt.notebook.exercises:
         if exercise.question == question.grade_id:
             return _code(rebuilt.cells[:position], exercise)
@@ -72,6 +72,12 @@ def _own_names(placed: Placed) -> set[str]:
     if _untouched(placed):
         return set()
     return texts.defines(placed.text) - texts.defines(placed.origin.source if placed.origin else "")
+
+
+def _is_task_work(placed: Placed) -> bool:
+    """A file with no marked solution is left out, because marks were given without its text."""
+    cell = placed.origin
+    return not _untouched(placed) and not (cell and cell.file and cell.source == cell.released)
 
 
 def _untouched(placed: Placed) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import UnreadableNotebook, Written, read_cells
@@ -11,6 +11,7 @@ from autograder.judge.notebook.rebuilding import rebuild
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.releases import grade_ids
 from autograder.records import Note, Notebook, Source, Status, Submission
+from autograder.roles import ANSWERS
 
 MAX_NOTEBOOKS = 50
 NOTEBOOK_START = re.compile(
@@ -53,12 +54,18 @@ def _notebooks(files: Mapping[str, bytes]) -> list[str]:
     return sorted(names, key=lambda name: (len(name), name))
 
 
-def choose(source: Source, submission: Submission, others: list[str]) -> list[Rebuilt]:
+def choose(
+    source: Source, submission: Submission, others: list[str], in_files: bool = False
+) -> list[Rebuilt]:
     """Return a rebuilt notebook for each of the source's.
 
-    `others` are the student's other files.
+    `others` are the student's other files. `in_files` says that an exercise file has work in it.
     """
     names = _notebooks(submission.files)
+    # A notebook that only tests files need not be handed in.
+    needed = [it.name for it in source.notebooks if not in_files or _has_answers(it)]
+    if in_files:
+        others = [name for name in others if needed and not name.endswith(".py")]
     candidates: dict[str, list[Candidate]] = {notebook.name: [] for notebook in source.notebooks}
     broken, foreign = [], []
     # With no notebook, the other files are read, so that we can say what they are.
@@ -77,16 +84,14 @@ def choose(source: Source, submission: Submission, others: list[str]) -> list[Re
         else:
             foreign.append(name)
 
-    lacking = [
-        name for name, found in candidates.items() if not any(it.rebuilt.work for it in found)
-    ]
+    lacking = [name for name in needed if not any(it.rebuilt.work for it in candidates[name])]
     left_out = [note.text for note in submission.notes]
     if lacking and (broken or any(".ipynb" in note.file.lower() for note in submission.notes)):
         raise Ungradable("unreadable", " ".join([*(f"{text}." for text in broken[:5]), *left_out]))
-    if foreign and not all(candidates.values()):
+    if foreign and not all(candidates[name] for name in needed):
         reason = f"{foreign[0]} has none of the exercises of {source.name}."
         raise Ungradable("wrong assignment", reason)
-    if not any(candidates.values()):
+    if not any(candidates.values()) and not in_files:
         raise Ungradable("unreadable", " ".join(["The submission holds no notebook.", *left_out]))
 
     chosen = [_best(notebook, candidates[notebook.name]) for notebook in source.notebooks]
@@ -98,11 +103,16 @@ def choose(source: Source, submission: Submission, others: list[str]) -> list[Re
     return chosen
 
 
+def _has_answers(notebook: Notebook) -> bool:
+    return any(cell.role in (*ANSWERS, "task") for cell in notebook.own_cells)
+
+
 def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
     expected = f"{notebook.name}.ipynb"
     if not found:
         blank = rebuild(notebook, [])
-        blank.notes[:] = [Note(f"{expected} was not handed in.", notebook.name, attention=True)]
+        matters = _has_answers(notebook) or notebook.cells == notebook.own_cells
+        blank.notes[:] = [Note(f"{expected} was not handed in.", notebook.name, matters)]
         return blank
     best = max(found, key=lambda it: (len(it.rebuilt.work), it.file == expected))
     rivals = [it.file for it in found if it.rebuilt.work and it.rebuilt.work != best.rebuilt.work]
@@ -114,7 +124,7 @@ def _best(notebook: Notebook, found: list[Candidate]) -> Rebuilt:
     if best.likeness < 0.25:
         text = f"{best.file} has little in common with the release. Is it the right notebook?"
         best.rebuilt.notes.append(Note(text, notebook.name, attention=True))
-    return best.rebuilt
+    return replace(best.rebuilt, file=best.file)
 
 
 def _likeness(notebook: Notebook, cells: list[Written]) -> float:
@@ -126,14 +136,14 @@ def _likeness(notebook: Notebook, cells: list[Written]) -> float:
 
     def share(roles: tuple[str, ...], otherwise: float) -> float:
         found = total = 0
-        for cell in notebook.cells:
+        for cell in notebook.own_cells:
             if cell.role in roles:
                 versions = [texts.lines(text) for text in (cell.released, *cell.earlier)]
                 best = max(versions, key=lambda version: len(version & sent) / (len(version) or 1))
                 found, total = found + len(best & sent), total + len(best)
         return found / total if total else otherwise
 
-    questions = [cell for cell in notebook.cells if cell.graded or cell.role == "answer"]
+    questions = [cell for cell in notebook.own_cells if cell.graded or cell.role == "answer"]
     ours = set().union(*map(grade_ids, questions))
     theirs = {cell.grade_id for cell in cells} - {""}
     prose = share(("free", "locked"), bool(ours & theirs))
@@ -143,7 +153,7 @@ def _likeness(notebook: Notebook, cells: list[Written]) -> float:
     if len(theirs.difference(*map(grade_ids, notebook.cells))) > len(theirs & ours):
         return 0
     defined = set().union(*(texts.defines(it.text) for it in cells if it.cell_type == "code"))
-    asked = set().union(*map(texts.asks_for, notebook.cells))
+    asked = set().union(*map(texts.asks_for, notebook.own_cells))
     if asked & defined or prose >= 0.8 or (theirs & ours and prose >= 0.5 and not asked):
         return max(exercises, 0.01)
     return 0

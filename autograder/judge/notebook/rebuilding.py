@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from msgspec.structs import replace as replace_field
+
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.beside import pointer, with_parts_beside
 from autograder.judge.notebook.matching import Pairing, match
@@ -21,19 +23,34 @@ IMPORT = re.compile(r"(import|from)\s")
 def solved(notebook: Notebook) -> Rebuilt:
     """Return the reference notebook."""
     cells = [
-        Placed(it.cell_type, it.released if it.automatic else it.source, it)
+        Placed(it.cell_type, it.released if it.automatic else it.source, it, runs=not it.file)
         for it in notebook.cells
     ]
     return Rebuilt(notebook, cells, [])
 
 
 def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
-    renamed = with_current_ids(notebook.cells, _rejoin(written))
-    builder = _Builder(notebook, match(notebook, renamed.cells))
+    """Return the notebook with the student's cells. Its exercise files are still as released."""
+    plain = replace_field(notebook, cells=notebook.own_cells)
+    renamed = with_current_ids(plain.cells, _rejoin(written))
+    builder = _Builder(plain, match(plain, renamed.cells))
     for cell in renamed.uncertain:
         if cell.role in ANSWERS:
             builder.note("Was renamed, and may hold the answer to another question", cell, True)
-    return builder.build()
+    built = builder.build()
+    return Rebuilt(notebook, _with_file_cells(notebook, built.cells), built.notes)
+
+
+def _with_file_cells(notebook: Notebook, cells: list[Placed]) -> list[Placed]:
+    """Put each cell that stands for a file above the cell that follows it in the source."""
+    cells, place = list(cells), len(cells)
+    places = {id(it.origin): n for n, it in enumerate(cells)}
+    for cell in reversed(notebook.cells):
+        if cell.file:
+            cells.insert(place, Placed("code", cell.released, cell, runs=False, restored=True))
+        else:
+            place = places[id(cell)]
+    return cells
 
 
 def _rejoin(written: list[Written]) -> list[Written]:

@@ -44,6 +44,7 @@ class Rebuilt:
     notebook: Notebook
     cells: list[Placed]
     notes: list[Note]
+    file: str = ""  # the submitted file that it was made from, if there is one
 
     @property
     def work(self) -> list[str]:

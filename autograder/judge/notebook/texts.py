@@ -11,6 +11,8 @@ from autograder.roles import ANSWERS
 MAX_PARSED = 100_000
 DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*$", re.M)
+SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 STUB_LINES = {"# YOUR CODE HERE", "raise NotImplementedError()", "YOUR ANSWER HERE"}
 
 
@@ -79,3 +81,30 @@ def statements(text: str) -> list[str] | None:
         for node in tree.body
     }
     return ["\n".join(rows[first - 1 : last]) for first, last in sorted(spans)]
+
+
+def global_names(code: str) -> set[str]:
+    """Return the global names that the code assigns, or defines as functions or classes."""
+    tree = parse(code)
+    if tree is None:
+        return defines(code)
+    names = set()
+    waiting: list[ast.AST] = [tree]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, SCOPES):
+            names.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif not isinstance(node, COMPREHENSIONS):
+            waiting += ast.iter_child_nodes(node)
+    return names
+
+
+def used_names(code: str) -> set[str]:
+    """Return the names that the code reads. In code that cannot be parsed, every word counts."""
+    tree = parse(code)
+    if tree is None:
+        return set(re.findall(r"\w+", code))
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Load)}

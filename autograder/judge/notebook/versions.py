@@ -17,12 +17,14 @@ def worked(cell: Cell) -> str:
 
 
 def version(source: Source, text: Callable[[Cell], str]) -> dict[str, bytes]:
-    """Return the notebooks by file name, with `text(cell)` in each cell, as Jupyter saves them."""
-    return {f"{notebook.name}.ipynb": _file(notebook, text) for notebook in source.notebooks}
+    """Return the notebooks and exercise files by path, with `text(cell)` in each cell."""
+    notebooks = {f"{it.name}.ipynb": notebook_file(it, text) for it in source.notebooks}
+    return notebooks | {path: text(cell).encode() for path, cell in source.exercise_files.items()}
 
 
-def _file(notebook: Notebook, text: Callable[[Cell], str]) -> bytes:
-    cells = [Placed(it.cell_type, text(it), it, it.attachments) for it in notebook.cells]
+def notebook_file(notebook: Notebook, text: Callable[[Cell], str]) -> bytes:
+    """Return the notebook as Jupyter saves it."""
+    cells = [Placed(it.cell_type, text(it), it, it.attachments) for it in notebook.own_cells]
     document = json.loads(write_notebook(Rebuilt(notebook, cells, []), {}))
     for cell in document["cells"]:
         cell["source"] = cell["source"].splitlines(keepends=True)

@@ -6,7 +6,7 @@ from autograder.records import Source, digest
 from autograder.sandbox.outside.kernels import find_kernel
 
 PACKAGE = Path(__file__).parents[2]
-GRADING_CODE = ("*.py", "checks/**/*.py", "judge/**/*.py", "sandbox/**/*.py")
+GRADING_CODE = ("*.py", "checks/**/*.py", "judge/**/*.py", "sandbox/**/*.py", "wire/*.py")
 
 
 def environment(source: Source) -> list[str]:
@@ -16,7 +16,8 @@ def environment(source: Source) -> list[str]:
     for kernel in {notebook.kernel for notebook in source.notebooks}:
         found.update(find_kernel(kernel).libraries())
     if any(cell.role == "check" for notebook in source.notebooks for cell in notebook.cells):
-        from importlib.metadata import version
+        from importlib.metadata import distributions
 
-        found.update(f"{name}-{version(name)}" for name in ("numpy", "pytest", "scipy"))
+        for name in ("numpy", "pandas", "pytest", "scipy", "sympy"):  # those that are installed
+            found.update(f"{name}-{it.version}" for it in distributions(name=name))
     return sorted(found)

@@ -13,6 +13,7 @@ from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from autograder.records import Assignment, Graded, OtherAnswer, Result, Submission
 from autograder.sandbox.outside.kernels import find_kernel
@@ -26,7 +27,8 @@ IMPORT = re.compile(r"^[ \t]*(?:import ([\w., ]+)|from ([\w.]+) import \(?([\w, 
 
 def imports(assignment: Assignment, kernel: str) -> list[str]:
     """Return the modules that the source imports, for the fork server to load once."""
-    local = {re.split(r"[./]", name)[0] for name in assignment.files}
+    paths = [*assignment.files, *assignment.source.exercise_files]
+    local = {re.split(r"[./]", name)[0] for name in paths}
     code = [
         cell.source
         for notebook in assignment.source.notebooks
@@ -36,11 +38,24 @@ def imports(assignment: Assignment, kernel: str) -> list[str]:
     code += [
         it.decode(errors="replace") for name, it in assignment.files.items() if name.endswith(".py")
     ]
-    names: list[str] = []
+    names = ["nbformat"] if any(".ipynb" in it for it in code) else []  # `%run` needs it
     for modules, package, parts in IMPORT.findall("\n".join(code)):
         found = [part.split()[0] for part in (modules or parts).split(",") if part.strip()]
         names += [package, *(f"{package}.{part}" for part in found)] if package else found
     return [name for name in dict.fromkeys(names) if name.split(".")[0] not in local]
+
+
+def _for_students(assignment: Assignment) -> Assignment:
+    """Leave out stray copies of solutions. `release` refuses them, but `grade` can run without."""
+    files = {name: it for name, it in assignment.files.items() if b"BEGIN SOLUTION" not in it}
+    return replace(assignment, files=files)
+
+
+def _solved(assignment: Assignment) -> Assignment:
+    """Give the reference the folder that `solutions/` has."""
+    from autograder.judge.notebook.versions import version, worked
+
+    return replace(assignment, files=assignment.files | version(assignment.source, worked))
 
 
 def serve(connection: Connection) -> None:
@@ -55,7 +70,8 @@ def serve(connection: Connection) -> None:
         from autograder.judge.scoring.reference import Reference, check_key
 
         def work(suite: "Suite | None") -> None:
-            judge = Judge(assignment, servers, Reference(assignment, servers, suite))
+            reference = Reference(_solved(assignment), servers, suite)
+            judge = Judge(_for_students(assignment), servers, reference)
             while True:
                 job = msgspec.msgpack.decode(connection.recv_bytes(), type=Submission | OtherAnswer)
                 _limit_own_time(assignment.limits.notebook_seconds)

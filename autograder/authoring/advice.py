@@ -1,0 +1,52 @@
+"""What an author may not have meant. None of it stops a release."""
+
+from collections.abc import Iterator
+
+from autograder.course.files import LITTER, walk
+from autograder.course.folder import Course
+from autograder.course.imports import taken_from
+from autograder.judge.notebook import texts
+from autograder.judge.notebook.statements import statements_in
+from autograder.records import Assignment, Cell
+from autograder.roles import ANSWERS
+
+
+def advice(course: Course, assignment: Assignment) -> Iterator[str]:
+    source = assignment.source
+    entries = walk(
+        course.path("source", source.name), [*course.ignored, *LITTER], follow_links=True
+    )
+    for name, _ in entries:
+        if "/" in name and name.endswith(".ipynb"):
+            yield (
+                f"{name} is in a subfolder, so students do not get it. To hand it out, move it "
+                "beside the other notebooks."
+            )
+    cells = [cell for notebook in source.notebooks for cell in notebook.cells]
+    for cell in cells:
+        if not cell.file and (heading := _lost_heading(cell)):
+            yield (
+                f"{cell.grade_id} has no solution markers, so students get none of it, not even "
+                f"`{heading}`. To keep that line, put `### BEGIN SOLUTION` below it and "
+                "`### END SOLUTION` after the answer."
+            )
+    code = [it.source for it in cells if it.cell_type == "code"]
+    code += [it.decode(errors="replace") for n, it in assignment.files.items() if n.endswith(".py")]
+    for path, file in source.exercise_files.items():
+        if not any(taken_from(file, it) or path in it for it in code if it != file.source):
+            yield f"{path} is an exercise, but no notebook imports it, so no test can judge it."
+        if any(it.text.startswith("raise ") for it in statements_in(file.released)):
+            yield (
+                f"{path} has a solution outside any function, so nothing can be imported from it "
+                "until a student has written that part."
+            )
+
+
+def _lost_heading(cell: Cell) -> str:
+    """Return the first `def` or `class` line of an answer that is all replaced by the stub."""
+    is_unmarked = cell.role in ANSWERS and cell.cell_type == "code" and cell.worked == cell.source
+    if not is_unmarked:
+        return ""
+    definitions = (it.text for it in statements_in(cell.source) if it.is_definition)
+    rows = (row for text in definitions for row in text.split("\n") if texts.defines(row))
+    return next((row for row in rows if row not in cell.released), "")
