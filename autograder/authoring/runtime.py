@@ -18,7 +18,7 @@ BUNDLED = [
     "sandbox/inside/errors.py",
     "sandbox/inside/answers/*.py",
     "checks/[!_]*.py",
-    "checks/toolkit/*.py",
+    "checks/[!_]*/*.py",
 ]
 LOADER = '''\
 """Runs this assignment's check cells. Keep it beside the notebook; you need not read it.

@@ -51,6 +51,10 @@ def install(shell: Any, needs: Needs | None = None, exercises: Collection[str] =
             raise NotReady(lack.message)
         print(lack.message, file=sys.stderr)
     stops.blocked = False
+    if not stops.under_grader and not hasattr(shell, "autograder_answers"):
+        from autograder.sandbox.inside.answers.calls import Answers
+
+        shell.autograder_answers = Answers(shell)  # from now on, it notes what cells draw and print
 
 
 def panel_bundle(name: str, outcomes: Sequence[Outcome], **options: Any) -> dict[str, str]:
@@ -95,10 +99,9 @@ def run_check(stops: Stops, names: list[str], source: str) -> None:
 
 def _judge(shell: Any, source: str) -> list[Outcome]:
     from autograder.checks.local import Unusable, judge_here
-    from autograder.sandbox.inside.answers.calls import Answers
 
     try:
-        return [it.outcome for it in judge_here(Answers(shell), source) if not it.skipped]
+        return [it.outcome for it in judge_here(shell.autograder_answers, source) if not it.skipped]
     except Unusable as problem:
         raise CheckFailed(str(problem)) from None
 

@@ -61,7 +61,7 @@ class Stops:
     def waiting_for_set_up(self) -> str:
         if is_marking() and (lack := self.needs.lack()):  # Validate shows no set-up cell
             return lack.message
-        return "This cell waits for the set-up. Do what the first code cell says, and run it again."
+        return "This cell waits for the set-up. Do what the first code cell says."
 
     def _say(self, text: str, error: BaseException) -> None:
         """Show `text` in place of the error's traceback."""
@@ -100,7 +100,7 @@ class Stops:
             name = getattr(error, "name", "")
             if why := self.why_unset(name):
                 text = f"`{name}` is not defined, because the cell that sets it {why}."
-                return f"{text} Start with that cell.", f"needed `{name}`"
+                return f"{text}\nStart with that cell.", f"needed `{name}`"
             if name in self.exercises:
                 return f"This cell needs your answer `{name}`.", f"needed `{name}`"
         return None
@@ -109,20 +109,17 @@ class Stops:
         """Return whether the code is in a cell, or in a function of a file beside the notebook."""
         if frame.f_globals is self.shell.user_global_ns:
             return True
-        code = frame.f_code
-        is_function = not code.co_name.startswith("<")
-        return (
-            is_function and self.reloader is not None and code.co_filename in self.reloader.loaded
-        )
+        code, files = frame.f_code, self.reloader.loaded if self.reloader else {}
+        return code.co_filename in files and not code.co_name.startswith("<")
 
     def _stub(self, function: str) -> tuple[str, str]:
         if not function.startswith("<"):
             text = f"This cell waits for `{function}`, which still has the line {RAISE}."
             why = f"stopped while `{function}` was unfinished"
-            return f"{text} Finish it, then run this cell again.", why
+            return f"{text}\nFinish it, then run this cell again.", why
         if len(self._statements(self.cell)) == 1:
-            return "Not answered yet.", "has no answer yet"
-        text = f"This cell stops at {RAISE}. Once it holds your answer, delete that line."
+            return "This cell holds no answer yet.", "has no answer yet"
+        text = f"This cell stops at {RAISE}.\nOnce it holds your answer, delete that line."
         return text, f"stops at {RAISE}"
 
     def _after(self, result: Any) -> None:

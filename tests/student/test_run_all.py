@@ -19,7 +19,7 @@ def test_a_blank_notebook_runs_to_its_end_without_a_traceback(tmp_path):
     assert shown(ran["check_double"]).startswith("✗ double: 0 of 1 test passed")
     assert "waits for `double`" in shown(ran["figure"])
     assert "stopped while `double` was unfinished" in shown(ran["caption"])
-    assert shown(ran["letter"]) == "Not answered yet."
+    assert shown(ran["letter"]) == "This cell holds no answer yet."
     assert shown(ran["check_letter"]).startswith("✗ letter: not ready to hand in")
     assert shown(ran["use"]) == "This cell needs your answer `letter`."
     assert shown(ran["end"]) == "the end"
@@ -72,7 +72,7 @@ def test_a_choice_is_recorded_or_refused_and_never_passed(tmp_path):
     assert "✓" not in ran["check_one"] and "passed" not in ran["check_one"]
     assert ran["check_all"].startswith("✗") and "exactly one option" in ran["check_all"]
     assert ran["check_empty"].startswith("✗") and "advise" not in ran["check_empty"]
-    assert "Not answered" not in ran["above"] and "delete that line" in ran["above"]
+    assert "no answer" not in ran["above"] and "delete that line" in ran["above"]
     assert "`'c'` recorded" in ran["check_above"]
     assert ran["check_below"].startswith("✗") and "NotImplementedError" in ran["check_below"]
 
