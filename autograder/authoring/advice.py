@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from autograder.course.files import LITTER, walk
 from autograder.course.folder import Course
 from autograder.course.imports import taken_from
 from autograder.judge.notebook import texts
@@ -13,15 +12,11 @@ from autograder.roles import ANSWERS
 
 def advice(course: Course, assignment: Assignment) -> Iterator[str]:
     source = assignment.source
-    entries = walk(
-        course.path("source", source.name), [*course.ignored, *LITTER], follow_links=True
-    )
-    for name, _ in entries:
-        if "/" in name and name.endswith(".ipynb"):
-            yield (
-                f"{name} is in a subfolder, so students do not get it. To hand it out, move it "
-                "beside the other notebooks."
-            )
+    for name in course.nested_notebooks(source.name):
+        yield (
+            f"{name} is in a subfolder, so students do not get it. To hand it out, move it beside "
+            "the other notebooks."
+        )
     cells = [cell for notebook in source.notebooks for cell in notebook.cells]
     for cell in cells:
         if not cell.file and (heading := _lost_heading(cell)):

@@ -53,7 +53,9 @@ def _copy(origin: Path, folder: Path) -> Course:
     folder = folder.resolve()
     if folder == origin.resolve() or folder in origin.resolve().parents:
         raise UserError(f"{folder} holds the course itself. Name a new folder for the demo.")
-    source = open_course(origin) if is_course(origin) else None
+    source = (
+        open_course(origin) if is_course(origin) or any(origin.glob("source/*/*.ipynb")) else None
+    )
     if source and not source.assignments():
         raise UserError(f"{source.path('source', '.')} has no assignment to show.")
     if (folder / MARKER).is_file():

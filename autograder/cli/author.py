@@ -46,6 +46,8 @@ def release(
         except UserError as error:
             say(f"Error: {error}", err=True)
             refused = True
+    for path in () if assignment else opened.misplaced():
+        say(f"{path} was not released, because it is in a subfolder of its assignment's folder.")
     raise typer.Exit(refused)
 
 

@@ -146,11 +146,28 @@ class Course:
         names = _fill(self.path("source", "\0"))
         return [name for name in names if any(self.path("source", name).glob("*.ipynb"))]
 
+    def nested_notebooks(self, assignment: str) -> list[str]:
+        """Return the notebooks in subfolders of a source. As under nbgrader, none is handed out."""
+        folder = self.path("source", assignment)
+        paths = (path.relative_to(folder) for path in folder.glob("*/**/*.ipynb"))
+        return sorted(str(it) for it in paths if not any(part[0] == "." for part in it.parts))
+
+    def misplaced(self) -> list[Path]:
+        """Return a notebook of each source folder that has notebooks only in its subfolders."""
+        others = set(_fill(self.path("source", "\0"))).difference(self.assignments())
+        nested = {name: self.nested_notebooks(name) for name in sorted(others)}
+        return [self.path("source", name) / found[0] for name, found in nested.items() if found]
+
     def assignment(self, name: str) -> str:
         """Return the assignment that a user means by `name`, which the shell may have completed."""
         name, known = Path(name).name, self.assignments()
         if name in known:
             return name
+        if nested := self.nested_notebooks(name):
+            raise UserError(
+                f"{self.path('source', name)} has no notebook of its own. Move {nested[0]} out of "
+                "its subfolder."
+            )
         close = difflib.get_close_matches(name, known, 1)
         advice = f"Did you mean {close[0]}?" if close else f"It has: {', '.join(known) or 'none'}."
         raise UserError(f"{self.path('source', '.')} has no assignment {name!r}. {advice}")
@@ -170,16 +187,23 @@ def _fill(template: Path) -> list[str]:
 
 
 def is_course(folder: Path) -> bool:
+    """Return whether the folder has a settings file."""
     return any((folder / name).is_file() for name in (settings.FILE, NBGRADER_FILE))
 
 
 def open_course(folder: Path) -> Course:
     home = folder.resolve()
-    if not is_course(home):
+    course = _read_course(home)
+    if not is_course(home) and not course.assignments():  # nbgrader needs no settings file
         raise UserError(
-            f"{home} is not a course: it has neither {settings.FILE} nor {NBGRADER_FILE}. "
-            "Change to the course's folder, pass --course DIR, or start one with `autograder init`."
+            f"{home} is not a course: it has no {settings.FILE}, no {NBGRADER_FILE} and no "
+            "assignment in source/. Change to the course's folder, pass --course DIR, or start "
+            "one with `autograder init`."
         )
+    return course
+
+
+def _read_course(home: Path) -> Course:
     config = Config()
     for directory in reversed(jupyter_config_path()):
         config.merge(read_config(Path(directory) / NBGRADER_FILE, home))

@@ -22,6 +22,7 @@ from autograder.checks.declarations import HIDDEN_FOLLOW
 from autograder.course.exercises import with_exercises
 from autograder.course.folder import Course
 from autograder.course.nbgrader.markers import Markers, markers_of, region
+from autograder.course.nbgrader.running import cell_name, run, run_naming_cells
 from autograder.errors import UserError
 from autograder.records import Cell, Notebook, digest
 from autograder.roles import ANSWERS, is_check_text, role_of
@@ -71,11 +72,11 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         if step.__module__.startswith("nbgrader."):
             worker = step(config=course.config, log=QUIET, **options)
             _give_absolute_paths(worker, course.root, path.parent)
-            return _run(worker, notebook, resources)
+            return run_naming_cells(worker, notebook, resources)
         # nbgrader runs a course's own step in the course's folder. Only the step knows which
         # relative paths it opens, so nothing short of that folder will do.
         with contextlib.chdir(course.root):
-            return _run(step(config=course.config, log=QUIET, **options), notebook, resources)
+            return run(step(config=course.config, log=QUIET, **options), notebook, resources)
 
     random.seed(digest(assignment, path.stem))  # the salt of hashed AUTOTESTs
     default = GenerateAssignment.preprocessors.default()
@@ -104,7 +105,10 @@ def _prepare(course: Course, assignment: str, path: Path, notebook: Any) -> Note
         if not name or name in ids:
             name = f"cell-{digest(position, released.source)[:8]}"
         ids.add(name)
-        cells.append(_cell(name, original, released, markers))
+        try:
+            cells.append(_cell(name, original, released, markers))
+        except ValueError as error:
+            raise ValueError(f"{cell_name(position, original)}: {error}") from None
     return with_exercises(Notebook(path.stem, tuple(cells), _plain(notebook.metadata)))
 
 
@@ -115,10 +119,6 @@ def _step_class(step: Any, root: Path) -> Any:
         return import_item(step)
     with contextlib.chdir(root):  # a course's own module may open its files when it is imported
         return import_item(step)
-
-
-def _run(worker: Any, notebook: Any, resources: Any) -> Any:
-    return worker(notebook, resources)[0] if worker.enabled else notebook
 
 
 def _give_absolute_paths(worker: Any, root: Path, assignment: Path) -> None:
@@ -142,8 +142,8 @@ def _cell(name: str, original: Any, released: Any, markers: Markers) -> Cell:
     about = released.metadata.get("nbgrader", {})
     if is_check_text(original.source) and role != "check":
         raise ValueError(
-            f"the cell that starts with `{original.source.strip().splitlines()[0]}` is not marked "
-            "as autograder tests. Set its type, id and points in the nbgrader panel."
+            "it is not marked as autograder tests. Set its type, id and points in the "
+            "nbgrader panel."
         )
     markers.refuse_broken(original.source, released.source)
     stored = copy.deepcopy(released)

@@ -17,7 +17,8 @@ def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     if question.role == "manual":
         return _written(rebuilt.cells[position], question)
     if question.role == "task":
-        return "\n\n".join(it.text for it in rebuilt.cells if _is_task_work(it))
+        work = (it for it in rebuilt.cells if _is_task_work(it))
+        return "\n\n".join(it.own.text if it.withdrawn and it.own else it.text for it in work)
     for exercise in rebuilt.notebook.exercises:
         if exercise.question == question.grade_id:
             return _code(rebuilt.cells[:position], exercise)

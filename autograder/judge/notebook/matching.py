@@ -66,8 +66,8 @@ def _by_text(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
 
 
 def _free_pasted_copies(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
-    """Treat a copy of a written answer's cell as a new cell, if it answers another question."""
-    answered = {it.origin for it in matches if _has_written_answer(cells, it)}
+    """Treat a copy of an answer cell as a new cell, if it answers another question."""
+    answered = {it.origin for it in matches if _has_answer(cells, it)}
     copies = Counter(it.origin for it in matches)
     at_home: set[int] = set()
     away: list[Pairing] = []
@@ -75,22 +75,28 @@ def _free_pasted_copies(cells: tuple[Cell, ...], matches: list[Pairing]) -> None
     for it in matches:
         if it.origin is None:
             continue
-        nearby = [n for n in (previous, previous + 1) if 0 <= n < len(cells)]
-        by_blank = any(cells[n].role == "manual" and n not in answered for n in nearby)
+        # The cells that the student deleted along with an answer cell do not count as distance.
+        following = next((n for n in range(previous + 1, len(cells)) if copies[n]), len(cells) - 1)
+        nearby = range(max(0, previous), following + 1)
+        by_blank = any(cells[n].role in ANSWERS and n not in answered for n in nearby)
         if it.origin in nearby:
             at_home.add(it.origin)
-        elif by_blank and copies[it.origin] > 1 and _has_written_answer(cells, it):
+        elif by_blank and copies[it.origin] > 1 and _has_answer(cells, it):
             away.append(it)
             continue
         previous = it.origin
     for it in away:
-        if it.origin in at_home:
+        # One that defines the names of its original is another version of that answer.
+        assert it.origin is not None
+        cell = cells[it.origin]
+        is_version = cell.role == "answer" and texts.asks_for(cell) & texts.defines(it.written.text)
+        if it.origin in at_home and not is_version:
             it.origin = None
 
 
-def _has_written_answer(cells: tuple[Cell, ...], it: Pairing) -> bool:
+def _has_answer(cells: tuple[Cell, ...], it: Pairing) -> bool:
     cell = None if it.origin is None else cells[it.origin]
-    return cell is not None and cell.role == "manual" and not texts.is_blank(cell, it.written.text)
+    return cell is not None and cell.role in ANSWERS and not texts.is_blank(cell, it.written.text)
 
 
 def _unmerge(cells: tuple[Cell, ...], matches: list[Pairing]) -> list[Pairing]:
@@ -166,7 +172,7 @@ def _by_place(cells: tuple[Cell, ...], matches: list[Pairing]) -> None:
     """Between two known cells, loose cells stand for the missing ones of their type."""
     missing = [n for n in _unclaimed(cells, matches) if cells[n].role in (*ANSWERS, "free")]
     written = {n for n, cell in enumerate(cells) if cell.role == "manual"}
-    blank = written - {it.origin for it in matches if _has_written_answer(cells, it)}
+    blank = written - {it.origin for it in matches if _has_answer(cells, it)}
     previous, loose = -1, list[Pairing]()
     for it in [*matches, Pairing(Written("raw", ""), len(cells))]:
         if it.origin is None:

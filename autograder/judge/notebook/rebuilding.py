@@ -14,6 +14,7 @@ from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
 from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
 from autograder.judge.notebook.releases import grade_ids, with_current_ids
+from autograder.judge.notebook.withdrawn import without_clashes
 from autograder.records import Cell, Note, Notebook
 from autograder.roles import ANSWERS, is_check_text
 
@@ -38,7 +39,8 @@ def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
         if cell.role in ANSWERS:
             builder.note("Was renamed, and may hold the answer to another question", cell, True)
     built = builder.build()
-    return Rebuilt(notebook, _with_file_cells(notebook, built.cells), built.notes)
+    cells, notes = without_clashes(notebook, built.cells)
+    return Rebuilt(notebook, _with_file_cells(notebook, cells), built.notes + notes)
 
 
 def _with_file_cells(notebook: Notebook, cells: list[Placed]) -> list[Placed]:
@@ -89,6 +91,8 @@ class _Builder:
         previous = -1
         for it in self.matches:
             own = it.written
+            if it.origin is None and self.is_withdrawn(own):
+                previous = self.end_of_question(previous, claims)
             if it.origin is not None:
                 previous = it.origin if it.in_order else previous
             elif own.text.strip() and not own.is_test and not is_check_text(own.text):
@@ -105,17 +109,29 @@ class _Builder:
         ]
         return Rebuilt(self.notebook, cells, notes)
 
+    def is_withdrawn(self, own: Written) -> bool:
+        return bool(own.grade_id) and all(own.grade_id != it.grade_id for it in self.source)
+
+    def end_of_question(self, previous: int, claims: dict[int, list[Pairing]]) -> int:
+        """Return the position of the last test that was added to the question at `previous`."""
+        for n in range(previous + 1, len(self.source)):
+            if claims[n] or self.source[n].role in ANSWERS:
+                break
+            if self.source[n].automatic:
+                previous = n
+        return previous
+
     def added_cell(self, own: Written) -> Placed:
-        known = not own.grade_id or any(own.grade_id == it.grade_id for it in self.source)
         is_authors = texts.tidy(own.text) in map(texts.tidy, self.notebook.removed)
         text = None if is_authors else OwnText(own.text, own.attachments)
         placed = Placed(own.cell_type, own.text, None, own.attachments, saved=own.saved)
-        return replace(placed, withdrawn=not known, own=text)
+        return replace(placed, withdrawn=self.is_withdrawn(own), own=text)
 
     def fill(self, cell: Cell, claims: list[Pairing]) -> list[Placed]:
         """Return what takes a source cell's place, given the submitted cells that came from it."""
         released = Placed(cell.cell_type, cell.released, cell, cell.attachments)
-        matters = cell.cell_type == "code" or cell.role in ANSWERS
+        is_code = cell.cell_type == "code" and bool(cell.grade_id or cell.released.strip())
+        matters = is_code or cell.role in ANSWERS
         if not claims:
             if matters:
                 self.note("Missing, so restored as released", cell, cell.role in ANSWERS)
