@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from autograder.authoring.requirements import files_named, packages_of, requirements_text
-from autograder.checks.needs import REQUIREMENTS, Package
-from autograder.records import RUNTIME, Assignment
+from autograder.checks.needs import Package
+from autograder.records import REQUIREMENTS, RUNTIME
 from autograder.roles import checked_names, is_check_text
 
 PACKAGE = Path(__file__).parent.parent
@@ -63,14 +63,6 @@ def load_ipython_extension(shell):
 
 sys.meta_path.insert(0, _Importer)
 {modules}'''
-
-
-def added_files(assignment: Assignment) -> dict[str, bytes]:
-    """Return what a release holds besides the author's files."""
-    cells = [cell for notebook in assignment.source.notebooks for cell in notebook.cells]
-    if any("%load_ext autograder" in it.released or it.role == "check" for it in cells):
-        return {RUNTIME: runtime()}
-    return {}
 
 
 def with_runtime(folder: Mapping[str, bytes]) -> dict[str, bytes]:
