@@ -110,8 +110,9 @@ def _stopped_answer(stops: Stops, names: list[str]) -> str:
     """Return a warning if the answer's cell stopped early. Tests would see none, or an old one."""
     if stops.reloader and stops.reloader.problem:
         return f"not checked, because {stops.reloader.problem}"
-    for name in names:
-        if why := stops.why_unset(name):
+    stopped = {name: why for name in names if (why := stops.why_unset(name))}
+    for name, why in stopped.items():
+        if name in stops.shell.user_ns or len(stopped) == len(names):
             return f"not checked, because the cell that sets `{name}` {why}"
     return ""
 

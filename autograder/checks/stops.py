@@ -117,7 +117,7 @@ class Stops:
             text = f"This cell waits for `{function}`, which still has the line {RAISE}."
             why = f"stopped while `{function}` was unfinished"
             return f"{text}\nFinish it, then run this cell again.", why
-        if len(self._statements(self.cell)) == 1:
+        if [type(it) for it in self._statements(self.cell)] == [ast.Raise]:
             return "This cell holds no answer yet.", "has no answer yet"
         text = f"This cell stops at {RAISE}.\nOnce it holds your answer, delete that line."
         return text, f"stops at {RAISE}"
@@ -129,17 +129,21 @@ class Stops:
         if error is None and not self.unset:
             return
         done, left = self._names(cell, error)
-        answers = [name for name in self.exercises if _sets(cell, name)]
         if result.error_before_exec:  # a syntax error, so only the text can tell
-            left = set(answers)
-        expected = self.excused or answers or self.failing or isinstance(error, AssertionError)
+            left = {name for name in self.exercises if _sets(cell, name)}
         for name in done:
             self.unset.pop(name, None)
         why = self.excused or f"stopped with {type(error).__name__}"
         self.unset.update({name: (why, self.shell.user_ns.get(name)) for name in left})
-        may_pass = isinstance(error, Exception) and not isinstance(error, Notice)
-        if expected and may_pass and not is_marking() and not self.under_grader:
+        if self._is_expected(cell, error) and not is_marking() and not self.under_grader:
             result.error_before_exec = result.error_in_exec = None
+
+    def _is_expected(self, cell: str, error: BaseException | None) -> bool:
+        """Return whether an unfinished or wrong answer may be behind the error."""
+        if not isinstance(error, Exception) or isinstance(error, Notice):
+            return False
+        has_answer = not set(re.findall(r"\w+", cell)).isdisjoint(self.exercises)
+        return has_answer or bool(self.excused or self.failing) or isinstance(error, AssertionError)
 
     def _names(self, cell: str, error: BaseException | None) -> tuple[set[str], set[str]]:
         """Return the names that the cell has set, and the others that it would have set."""

@@ -55,6 +55,12 @@ def test_an_error_that_no_exercise_explains_stops_run_all(tmp_path):
     assert errors(ran) == ["ZeroDivisionError"] and list(ran)[-1] == "caption"
 
 
+def test_run_all_goes_on_past_an_answer_that_passes_its_check_and_breaks_a_figure(tmp_path):
+    ran = run_all(hand_out(tmp_path, cells(double="def double(x):\n    return 2 * int(x)")))
+    assert shown(ran["check_double"]).startswith("✓")
+    assert errors(ran) == ["TypeError"] and "end" in ran
+
+
 def test_a_choice_is_recorded_or_refused_and_never_passed(tmp_path):
     letter = cells()[6]["source"]
     answers = {
