@@ -1,5 +1,6 @@
 """What an author may not have meant. None of it stops a release."""
 
+import re
 from collections.abc import Iterator
 
 from autograder.course.folder import Course
@@ -8,6 +9,8 @@ from autograder.judge.notebook import texts
 from autograder.judge.notebook.statements import statements_in
 from autograder.records import Assignment, Cell
 from autograder.roles import ANSWERS
+
+RELOADS = re.compile(r"_ext +(autograder|autoreload)|\breload\(|%run\b")
 
 
 def advice(course: Course, assignment: Assignment) -> Iterator[str]:
@@ -30,6 +33,11 @@ def advice(course: Course, assignment: Assignment) -> Iterator[str]:
     for path, file in source.exercise_files.items():
         if not any(taken_from(file, it) or path in it for it in code if it != file.source):
             yield f"{path} is an exercise, but no notebook imports it, so no test can judge it."
+        elif not any(RELOADS.search(it) for it in code):
+            yield (
+                f"A kernel imports {path} only once, so tests would miss a student's edits. Put "
+                "`%load_ext autograder` above the import: it loads an edited file again."
+            )
         if any(it.text.startswith("raise ") for it in statements_in(file.released)):
             yield (
                 f"{path} has a solution outside any function, so nothing can be imported from it "

@@ -6,9 +6,12 @@ Python imports a file once, so a check that is run after an edit would try the o
 import importlib.util
 import linecache
 import os
+import re
 import sys
 import traceback
 from typing import Any
+
+RUN = re.compile(r"^%run +(?:-i +)?([^\s-]\S*) *$", re.MULTILINE)  # with arguments, it is a program
 
 
 def redefine(notebook: dict[str, Any], path: str, code: str, afresh: bool = False) -> None:
@@ -21,11 +24,16 @@ def redefine(notebook: dict[str, Any], path: str, code: str, afresh: bool = Fals
     import sys
 
     path, folder = os.path.realpath(path), os.path.join(os.getcwd(), "")
-    spaces = [getattr(module, "__dict__", {}) for module in list(sys.modules.values())]
-    local = [it for it in spaces if str(it.get("__file__")).startswith(folder)]
-    homes = [it for it in local if os.path.realpath(it["__file__"]) == path]
+    files = [
+        (str(space.get("__file__") or ""), space)
+        for space in (getattr(it, "__dict__", {}) for it in list(sys.modules.values()))
+    ]
+    same_name = [(file, it) for file, it in files if file.endswith(os.path.basename(path))]
+    homes = [it for file, it in same_name if os.path.realpath(file) == path]
     compiled = compile(code, path if afresh else "<variant>", "exec")
-    for home in homes or [notebook]:  # `%run` leaves a file's names in the notebook
+    if not homes:  # `%run` leaves a file's names in the notebook
+        exec(compiled, notebook)
+    for home in homes:
         before = dict(home)
         # Importing `package.part` puts `part` among the package's names, and does so only once.
         own = {
@@ -40,15 +48,21 @@ def redefine(notebook: dict[str, Any], path: str, code: str, afresh: bool = Fals
         except BaseException:
             home.update(before)
             raise
-        for space in (it for it in [notebook, *local] if it is not home):
+        # A function or class of the file is known under any name. Other values may be one object
+        # by chance, as equal numbers are, so they must have the same name too.
+        defined = {
+            id(old): name
+            for name, old in own.items()
+            if callable(old) and getattr(old, "__module__", None) == home["__name__"]
+        }
+        near = [it for file, it in files if file.startswith(folder) and "-packages" not in file]
+        for space in (it for it in [notebook, *near] if it is not home):
             for name, value in list(space.items()):
-                # Equal numbers may be one object by chance, so only their names can tell.
-                origin = name if own.get(name, own) is value else None
-                if origin is None and callable(value):
-                    origin = next((it for it in own if own[it] is value), None)
+                is_same = name in own and own[name] is value
+                origin = name if is_same else defined.get(id(value))
                 if origin in home:
                     space[name] = home[origin]
-                elif origin and getattr(value, "__module__", None) == home["__name__"]:
+                elif id(value) in defined:
                     del space[name]
 
 
@@ -63,6 +77,10 @@ class Reloader:
         shell.events.register("post_run_cell", self.remember)
 
     def remember(self, result: Any = None) -> None:
+        for name in RUN.findall(result.info.raw_cell) if result and result.success else ():
+            path = os.path.abspath(name if name.endswith(".py") else f"{name}.py")
+            if os.path.isfile(path):
+                self.loaded[path] = _read(path)
         for name, module in list(sys.modules.items()):
             path = str(getattr(module, "__dict__", {}).get("__file__"))
             # This leaves out the libraries of an environment that is kept in the same folder.

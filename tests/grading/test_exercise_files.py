@@ -340,6 +340,19 @@ def test_from_a_download_to_feedback_and_through_a_renaming(released, tmp_path):
     assert [float(it["score"]) for it in exported(course).values()] == [6, 6, 6]
 
 
+def test_numbered_files_are_told_apart_and_an_author_is_advised(tmp_path):
+    solved = "def f():\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION\n"
+    cells = [check(f"t{n}", n, f"%run task-{n}.py\nassert f() == {n}") for n in (1, 2)]
+    files = {f"task-{n}.py": solved.format(n) for n in (1, 2)}
+    files["spare.py"] = "### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n"
+    unused, outside = release(open_course(course_with(tmp_path, cells, files)), "lab").remarks
+    assert "spare.py is an exercise, but no notebook imports it" in unused
+    assert "spare.py has a solution outside any function" in outside
+    with Lab(tmp_path).judging() as lab:
+        sent = {f"task-{n} (1).py": f"def f():\n    return {n}" for n in (1, 2)}
+        assert scores(grade(lab, sent)) == {"t1": 1, "t2": 2}
+
+
 def test_a_mark_for_a_task_is_tied_to_the_file(tmp_path):
     task = cell("Write it clearly.", "markdown", "style", task=True, locked=True, points=1)
     with Lab(course_with(tmp_path, [CELLS[1], task])).judging() as lab:

@@ -16,7 +16,7 @@ from autograder.records import Assignment, Cell, Note, Source, digest
 MAX_SHOWN = 200_000  # characters of a file that the graded notebook holds
 MAX_CANDIDATES = 200
 # What LMSs, browsers, Jupyter and editors add to a file's name.
-ADDED = re.compile(r"^copy of |(-\d+|-[0-9a-f-]{36}| ?\(\d+\)|[ _-]+copy ?\d*)+(?=\.\w+$)")
+ADDED = re.compile(r"^copy of |(-[0-9a-f-]{36}|-\d+| ?\(\d+\)|[ _-]+copy ?\d*)++(?=\.\w+$)")
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,12 @@ def _fit(cell: Cell, name: str, defined: set[str]) -> tuple[int, ...]:
         kind = 2
     elif 2 * shared > len(asked):
         kind = 1
-    return kind, folders, shared
+    return (
+        kind,
+        wanted.stem in sent.name,
+        folders,
+        shared,
+    )  # there may be a task-1.py and a task-2.py
 
 
 def _best(cell: Cell, found: list[tuple[tuple[int, ...], HandedIn]]) -> HandedIn:

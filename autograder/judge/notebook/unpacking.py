@@ -36,7 +36,7 @@ def unpack(assignment: Assignment, submission: Submission) -> Unpacked:
         name: content
         for name, content in submission.files.items()
         if not is_notebook(name, content)
-        if handed_in.plain_name(name) not in (RUNTIME, REQUIREMENTS)
+        if "/" in name or handed_in.plain_name(name) not in (RUNTIME, REQUIREMENTS)
     }
     own = {name: it for name, it in sent.items() if name not in given}
     files = handed_in.find_files(source, own)
