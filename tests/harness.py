@@ -176,12 +176,9 @@ def seen_by_student(graded):
 
 def processes_in(folder):
     """Live processes whose working folder is below `folder`."""
+    below = str(folder).removeprefix("/tmp")  # a notebook sees the host's /tmp under another name
     found = psutil.process_iter(["cwd", "status"])
-    return [
-        it
-        for it in found
-        if str(it.info["cwd"]).startswith(str(folder)) and it.info["status"] != "zombie"
-    ]
+    return [it for it in found if below in str(it.info["cwd"]) and it.info["status"] != "zombie"]
 
 
 def wait_for(condition, seconds=60):
