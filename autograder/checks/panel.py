@@ -30,11 +30,11 @@ _CODE = (
 
 @dataclass(frozen=True)
 class Finding:
-    """Tests that failed for one cause, or one test that passed."""
+    """Tests that failed in the same words, or one test that passed."""
 
     verdict: Verdict
     labels: tuple[str, ...]
-    outcome: Outcome  # the one that says most about the cause
+    outcome: Outcome  # the first; the others say the same
 
     @property
     def raised(self) -> str:
@@ -51,19 +51,21 @@ class Finding:
 
 
 def findings(outcomes: Sequence[Outcome], hidden_follow: bool = False) -> list[Finding]:
-    """Return the outcomes in order, with the failures of one cause gathered at the first."""
+    """Return the outcomes in order, with failures that say the same gathered at the first.
+
+    A shared hint is not enough: one test's numbers would then stand under another's label.
+    """
     form_only = _is_form_only(outcomes, hidden_follow)
     groups: dict[object, list[Outcome]] = {}
     for position, outcome in enumerate(outcomes):
-        cause = (outcome.hint, outcome.error, outcome.line)
-        said = cause if any(cause) else outcome.reason
-        key = (_verdict(outcome, form_only), said) if said and not outcome.passed else position
+        said = (outcome.reason, outcome.hint, outcome.error, outcome.line, outcome.output)
+        key = (_verdict(outcome, form_only), said) if any(said) and not outcome.passed else position
         groups.setdefault(key, []).append(outcome)
     return [
         Finding(
             _verdict(group[0], form_only),
             tuple(f"{it.label} (hidden)" if it.hidden else it.label for it in group),
-            next((outcome for outcome in group if outcome.reason), group[0]),
+            group[0],
         )
         for group in groups.values()
     ]

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -96,6 +97,12 @@ def test_a_hidden_test_shows_its_hint_but_not_its_values(tmp_path):
     outcome = Outcome("Label", False, 1, True, "expected 42", "printed 42", "Try more.")
     page = page_of(tmp_path, [outcome])
     assert "Label (hidden)" in page and "Try more." in page and "42" not in page
+
+
+def test_a_visible_tests_numbers_are_not_given_to_a_hidden_one(folder):
+    tests = words(pages(folder, "ben")["ben"]).partition("centre ✗ 0 / 4")[2].split("Two points")[1]
+    visible, hidden = tests.partition("The visible tests’ code")[0].split("(hidden)")
+    assert "should be" in visible and not re.search(r"\d", hidden)
 
 
 def test_one_error_that_breaks_several_exercises_is_one_thing_to_fix(tmp_path):

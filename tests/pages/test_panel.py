@@ -34,6 +34,20 @@ def test_failures_with_no_common_cause_each_keep_their_reason(show):
 
 
 @both_forms
+def test_numbers_stand_under_their_own_test_only(show):
+    outcomes = [
+        Outcome("First", False, 1, reason="It is 3.", hint="Too low."),
+        Outcome("Second", False, 1, reason="It is 5.", hint="Too low."),
+        *(Outcome(label, False, 1, hidden=True, hint="Too low.") for label in ("Third", "Fourth")),
+    ]
+    shown = show("f", outcomes)
+    places = [shown.index(it) for it in ["First", "It is 3.", "Second", "It is 5.", "Third"]]
+    assert places == sorted(places)
+    hidden = shown[places[-1] :]
+    assert "It is" not in hidden and hidden.count("Too low.") == 1
+
+
+@both_forms
 def test_a_test_without_points_only_advises(show):
     shown = show("f", [Outcome("Right", True, 1), Outcome("Quick", False, 0)])
     assert "advise" in shown and "✗" not in shown
