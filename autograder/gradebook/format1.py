@@ -69,6 +69,7 @@ class _Score(Record, frozen=True):
     score: float | None
     max_score: float
     answer: str = ""
+    fingerprint: str = ""
 
 
 class _Result(Record, frozen=True):

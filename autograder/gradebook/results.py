@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from autograder.gradebook.facts import Question
-from autograder.records import AutoMark, Note, Record, Source, Status, digest
+from autograder.judge.notebook.answers import answer_fingerprint
+from autograder.records import AutoMark, Note, Record, Source, Status
 
 
 class Automatic(Record, frozen=True, array_like=True, gc=False):
@@ -51,14 +52,11 @@ def automatic_scores(
     for mark in marks:
         name = mark.notebook, mark.grade_id
         if question := by_name.get(name):
-            answer = "" if question.is_automatic else answer_fingerprint(mark.answer, name in prose)
+            answer = ""
+            if not question.is_automatic:
+                answer = mark.fingerprint or answer_fingerprint(mark.answer, name in prose)
             found[question.key] = Automatic(mark.score, mark.max_score, answer)
     return found
-
-
-def answer_fingerprint(text: str, is_prose: bool) -> str:
-    """Spacing means something in code, and nothing in prose."""
-    return digest(text.split() if is_prose else text.strip())[:16]
 
 
 def doubted(notes: Iterable[Note]) -> tuple[str, ...]:

@@ -25,7 +25,7 @@ RUNAWAYS = {
         "processes",
     ),
 }
-SEMAPHORES = "Multiprocessing has private semaphores"
+SEMAPHORES = "It has its own /tmp, and semaphores for multiprocessing"
 
 
 class Protection(Record, frozen=True):
@@ -50,6 +50,9 @@ def doctor() -> Iterator[Protection]:
         secret = Path(folder, "secret")
         secret.write_text("secret")
         before = secret.stat()
+        # With this readable, the folder is not simply absent from the submission's own /tmp.
+        beside = Path(folder, "readable")
+        beside.touch()
         path, address, me = repr(str(secret)), server.getsockname(), os.getpid()
         attempts = {
             "Files outside the scratch folder cannot be read": f"open({path}).read()",
@@ -62,24 +65,24 @@ def doctor() -> Iterator[Protection]:
         }
         code = {label: REFUSED.format(attempt) for label, attempt in attempts.items()}
         code["The scratch folder works"] = "open('note', 'w').write('text');"
-        code[SEMAPHORES] = "import multiprocessing; multiprocessing.Lock();"
+        code[SEMAPHORES] = "import multiprocessing; multiprocessing.Lock(); os.listdir('/tmp');"
         code |= {label: runaway for label, (runaway, _) in RUNAWAYS.items()}
         opening = f"import os, socket; os.chmod({path}, 0o777); os.utime({path}, (1, 1))"
-        for label, faults in _try(opening, code).items():
+        for label, faults in _try(opening, code, str(beside)).items():
             held = RUNAWAYS[label][1] in faults if label in RUNAWAYS else not faults
             yield Protection(label, held, required=label != SEMAPHORES)
         unchanged = secret.stat().st_ctime_ns == before.st_ctime_ns
         yield Protection("Modes and times of outside files cannot be changed", unchanged)
 
 
-def _try(opening: str, code: dict[str, str]) -> dict[str, set[str]]:
-    """Return, by label, the limits that stopped each piece of code and any error or message."""
+def _try(opening: str, code: dict[str, str], readable: str) -> dict[str, set[str]]:
+    """Return, by label, the limits that stopped each piece of code, and any error."""
     cells = [Cell("code", "answer", "", "", "opening", "opening")]
     cells += [
         Cell("code", "answer", "", text, f"c{n}", f"c{n}") for n, text in enumerate(code.values())
     ]
     source = Source("doctor", (Notebook("doctor", tuple(cells)),))
-    with Pool(Assignment(source, {}, LIMITS), 1) as pool:
+    with Pool(Assignment(source, {}, LIMITS, readable=(readable,)), 1) as pool:
         graded = pool.judge(Submission(version(source, lambda cell: blank(cell) or opening)))
     if graded.result.status != "graded":
         raise UserError(f"A trial submission could not be graded: {graded.result.reason}")
@@ -88,6 +91,6 @@ def _try(opening: str, code: dict[str, str]) -> dict[str, set[str]]:
     for label, cell in zip(code, ran, strict=True):
         causes = {note.cause for note in graded.result.notes if note.grade_id == cell["id"]}
         faults[label] = causes | (
-            {it["output_type"] for it in cell["outputs"]} & {"error", "stream"}
+            {it["output_type"] for it in cell["outputs"]} & {"error"}
         )
     return faults

@@ -33,15 +33,22 @@ SUPERVISED = "clone fork vfork kill tgkill"
 PARENT_ONLY = "setsid setpgid prctl seccomp"
 LANDLOCK = "landlock_create_ruleset landlock_add_rule landlock_restrict_self"
 # Landlock lets these reach any file. They report success, so that copying a file works.
-IGNORED = """chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat
-    sched_setaffinity setpriority"""
-REFUSED = "socket connect bind truncate"
+IGNORED = "chown fchown lchown fchownat utime utimes futimesat sched_setaffinity setpriority"
+# These too could reach any file, so the judge carries them out, within the scratch folder.
+DELEGATED = "chmod fchmod fchmodat utimensat"
+REFUSED = "connect bind truncate"
 UNSUPPORTED = """getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr
     fsetxattr fallocate"""
 IOCTLS = [termios.FIONREAD, termios.FIONBIO, termios.FIOCLEX, termios.FIONCLEX, termios.TCGETS]
 # Not F_SETOWN, with which the kernel would signal another process on our behalf.
 FCNTLS = "F_DUPFD F_DUPFD_CLOEXEC F_GETFD F_SETFD F_GETFL F_SETFL F_GETLK F_SETLK F_SETLKW"
 SUCCEED = seccomp.ERRNO(0)
+# With no tracer, this fails the call. Unlike an error number, it gives way to a later NOTIFY.
+UNLESS_SUPERVISED = seccomp.TRACE(0)
+
+
+class ListenerTaken(Exception):
+    """Linux allows one seccomp listener for a process, and the host has one already."""
 
 
 def _add(rules: seccomp.SyscallFilter, action: int, names: str, *arguments: Arg) -> None:
@@ -63,9 +70,10 @@ def load_fixed() -> None:
         for mode in (os.O_WRONLY, os.O_RDWR):
             truncating = Arg(flags, MASKED_EQ, os.O_TRUNC | os.O_ACCMODE, os.O_TRUNC | mode)
             _add(rules, seccomp.ALLOW, name, truncating)
-    # `Path.touch` creates a file only if setting its time to now fails.
-    _add(rules, SUCCEED, "utimensat", Arg(2, seccomp.NE, 0))
-    _add(rules, SUCCEED, "utimensat", Arg(1, EQ, 0))
+    _add(rules, UNLESS_SUPERVISED, DELEGATED)
+    # The judge refuses this one itself, and so learns that the network was wanted.
+    _add(rules, UNLESS_SUPERVISED, "socket", Arg(0, EQ, socket.AF_INET))
+    _add(rules, seccomp.ERRNO(errno.EACCES), "socket", Arg(0, seccomp.NE, socket.AF_INET))
     # A datagram socket could send to any address, even if it was made as one of a pair.
     stream = Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
     _add(rules, seccomp.ALLOW, "socketpair", *stream)
@@ -79,18 +87,27 @@ def load_fixed() -> None:
 
 
 def load_supervised() -> int:
-    """Keep this process and its children in one group, and have the judge rule on each new task
-    and signal. Returns the descriptor on which the judge is asked."""
+    """Keep this process and its children in one group, and have the judge rule on some calls.
+
+    Return the descriptor on which the judge is asked.
+    """
     rules = seccomp.SyscallFilter(seccomp.ALLOW)
-    _add(rules, seccomp.NOTIFY, SUPERVISED)
+    _add(rules, seccomp.NOTIFY, f"{SUPERVISED} {DELEGATED}")
+    _add(rules, seccomp.NOTIFY, "socket", Arg(0, EQ, socket.AF_INET))
     _add(rules, SUCCEED, "setsid setpgid")
     _add(rules, seccomp.ERRNO(errno.EINVAL), "prctl seccomp")
     listener = os.dup(0)  # the lowest free number, which the kernel will hand out next
     os.close(listener)
-    rules.load()
+    try:
+        rules.load()
+    except OSError as error:
+        if error.errno in (errno.EBUSY, errno.ECANCELED):  # libseccomp turns one into the other
+            raise ListenerTaken from error
+        raise
     return listener
 
 
 @functools.cache
 def numbers() -> dict[int, str]:
-    return {seccomp.resolve_syscall(seccomp.Arch.NATIVE, name): name for name in SUPERVISED.split()}
+    names = f"{SUPERVISED} {DELEGATED} socket".split()
+    return {seccomp.resolve_syscall(seccomp.Arch.NATIVE, name): name for name in names}

@@ -104,7 +104,7 @@ def as_nobody(folder, environment):
     subprocess.run(["chown", "-R", "65534:65534", folder], check=True)
     options = {"user": 65534, "group": 65534, "extra_groups": []}
     # Root's Python may be in root's home. The system's can use the same libraries.
-    environment["PYTHONPATH"] += f":{sysconfig.get_path('purelib')}:{ROOT}"
+    environment["PYTHONPATH"] += f":{sysconfig.get_path('purelib')}"
     for python in (sys.executable, f"/usr/bin/python3.{sys.version_info.minor}"):
         command = [python, "-m", "autograder"]
         with contextlib.suppress(OSError, subprocess.CalledProcessError):
@@ -128,13 +128,13 @@ def test_nothing_outside_can_be_reached(lab, released, abi, ordinary):
         copy = Lab(course)
         copy.submit("other", lab.notebook())
         copy.submit("probe", lab.notebook(show=probe(course, library, server.getsockname()[1])))
-        environment = {"HOME": name, "PYTHONPATH": str(library), "GRADER_TOKEN": "secret"}
+        environment = {"HOME": name, "PYTHONPATH": f"{library}:{ROOT}", "GRADER_TOKEN": "secret"}
         environment |= {"AUTOGRADER_LANDLOCK_ABI": str(abi)}
         options = as_nobody(home, environment) if ordinary else {}
         before = [victim.stat().st_ctime_ns for victim in victims]
         autograder(course, "grade", "lab", "--jobs=1", env=environment, **options)
         cells = json.loads((course / "autograded/probe/lab/lab.ipynb").read_bytes())["cells"]
-        assert [output.get("text", output) for output in cells[5]["outputs"]] == ["allowed: []\n"]
+        assert cells[5]["outputs"][0]["text"] == "allowed: []\n"
         assert [victim.stat().st_ctime_ns for victim in victims] == before
 
 

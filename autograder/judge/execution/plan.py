@@ -4,8 +4,8 @@ When a statement reaches a limit or kills its process, the notebook starts again
 statement. Randomness is fixed, so the rest turns out the same, and honest work pays nothing.
 """
 
-from dataclasses import dataclass, field
-from typing import Any
+import copy
+from dataclasses import dataclass, field, replace
 
 from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.records import Limits
@@ -22,6 +22,7 @@ def explain(cause: str, limits: Limits, seconds: float) -> str:
         "disk": f"wrote more than {limits.disk_mb} MB to disk",
         "files": "made or opened too many files",
         "processes": f"started more than {limits.processes} threads or processes",
+        "input": "kept asking for input(), which nobody is there to answer",
         "crash": "crashed Python, or made it exit",
     }[cause]
 
@@ -48,17 +49,6 @@ class PlannedCell:
     def role(self) -> str:
         return self.cell.origin.role if self.cell.origin else "free"
 
-    def request(self, limits: Limits, figures: int) -> dict[str, Any]:
-        test = self.cell.origin if self.role == "test" else None
-        hidden = test is not None and test.source != test.released
-        source = test.source if test else self.cell.text
-        return run_request(source, limits.output_kb * 1000, figures) | {
-            "test": test is not None,
-            "hidden": hidden,
-            "skip": self.skip,
-            "until": self.until,
-        }
-
     def leave_out(self, statement: int, trouble: Trouble) -> None:
         self.trouble.append(trouble)
         if self.role == "test" and self.until is None:
@@ -69,11 +59,6 @@ class PlannedCell:
             self.until = min(self.skip)
         else:
             self.until = 0
-
-
-def run_request(source: str, text_room: int = 0, figures: int = 0) -> dict[str, Any]:
-    defaults = {"test": False, "hidden": False, "skip": [], "until": None}
-    return {"op": "run", "source": source, "text_room": text_room, "figures": figures, **defaults}
 
 
 class Plan:
@@ -92,6 +77,17 @@ class Plan:
         self._suspect: tuple[PlannedCell, int] | None = None
         self._on_trial: tuple[PlannedCell, int, PlannedCell] | None = None
         self._cleared: set[tuple[int, int]] = set()
+
+    def copy(self) -> "Plan":
+        """Return a plan for another run, which leaves out what this one has learnt to."""
+        other = copy.copy(self)
+        other.steps = [replace(it, skip=[*it.skip], trouble=[*it.trouble]) for it in self.steps]
+        other._suspect = other._on_trial = None
+        other._cleared = set(self._cleared)
+        return other
+
+    def trouble_at(self, position: int) -> list[Trouble]:
+        return next((step.trouble for step in self.steps if step.position == position), [])
 
     def begin(self, step: PlannedCell, spent: float) -> float:
         """Return the seconds that this cell may take; none once the notebook's time is used up."""

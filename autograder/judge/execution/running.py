@@ -4,17 +4,21 @@ import contextlib
 import os
 import select
 import signal
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
 
 from autograder.judge.execution.plan import Plan, PlannedCell
+from autograder.judge.execution.requests import Purpose, Requests
 from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.notebook.sharing import opens_alike
 from autograder.records import Notebook
 from autograder.sandbox.outside.process import ForkServer, Process, Session, fields
 from autograder.sandbox.outside.watchdog import Stopped
+from autograder.sandbox.refusals import Refusal
 
 MAX_OUTPUT = 64 * 2**20  # of a whole notebook
 
@@ -23,41 +27,80 @@ MAX_OUTPUT = 64 * 2**20  # of a whole notebook
 class Run:
     session: Session
     plan: Plan
-    reports: dict[int, CellReport] = field(default_factory=dict)
+    reports: dict[int, CellReport] = field(default_factory=dict)  # by position, as is the rest
     begun: dict[int, int] = field(default_factory=dict)  # statements started in each cell
+    refusals: dict[int, set[Refusal]] = field(default_factory=dict)
     snapshots: dict[int, Process] = field(default_factory=dict)  # at each check cell
 
 
 class Workspace:
     """A scratch folder, and the processes from which runs in it are forked."""
 
-    def __init__(self, server: ForkServer, name: str, files: Mapping[str, bytes]) -> None:
-        self.server, self.files, self.limits = server, files, server.limits
+    def __init__(
+        self, server: ForkServer, name: str, files: Mapping[str, bytes], shares: bool = True
+    ) -> None:
+        """If it `shares`, set-up cells run once for all the runs that start with `files`."""
+        self.server, self.files, self.limits, self.shares = server, files, server.limits, shares
         self.scratch = server.scratch(name)
         self.scratch.fill(files)
         self.plain = server.parent(self.scratch)
         self.shared: dict[str, tuple[Process, list[CellReport]] | None] = {}
 
-    def run(self, rebuilt: Rebuilt, files: Mapping[str, bytes], reference: bool = False) -> Run:
-        """Run the notebook.
+    @contextlib.contextmanager
+    def another(self, name: str) -> Iterator["Workspace"]:
+        """Yield one with the same files, for a run while this one is in use."""
+        other = Workspace(self.server, name, self.files, shares=False)
+        try:
+            yield other
+        finally:
+            other.plain.close()
+            other.scratch.fill({})
 
-        The caller closes the run's session. The reference draws and shares nothing.
+    @contextlib.contextmanager
+    def running(
+        self,
+        rebuilt: Rebuilt,
+        files: Mapping[str, bytes],
+        purpose: Purpose,
+        earlier: Plan | None = None,
+    ) -> Iterator[Run]:
+        run = self.run(rebuilt, files, purpose, earlier)
+        try:
+            yield run
+        finally:
+            run.session.close()
+
+    def run(
+        self,
+        rebuilt: Rebuilt,
+        files: Mapping[str, bytes],
+        purpose: Purpose,
+        earlier: Plan | None = None,
+    ) -> Run:
+        """Run the notebook, without what an `earlier` plan left out.
+
+        The caller closes the run's session.
         """
-        plan = Plan(rebuilt, self.limits)
+        plan = earlier.copy() if earlier else Plan(rebuilt, self.limits)
+        requests = Requests(rebuilt.notebook, purpose, self.limits)
+        # A statement that is left out may have been stopped because of a refusal.
+        refusals: dict[int, set[Refusal]] = defaultdict(set)
         while True:
-            run, done = self._start(rebuilt.notebook, plan, files, reference)
-            session, watchdog = run.session, run.session.watchdog
+            run, done = self._start(rebuilt.notebook, plan, files, purpose)
+            session, watchdog, run.refusals = run.session, run.session.watchdog, refusals
             try:
                 for step in plan.steps[done:]:
+                    if purpose.last is not None and step.position > purpose.last:
+                        break
                     if not (seconds := plan.begin(step, watchdog.spent)):
                         break
                     started = watchdog.started
-                    self._step(run, step, seconds, 0 if reference else self.limits.figures)
-                    if (
-                        step.role != "check"
-                        and watchdog.started > started
-                        and watchdog.extra_tasks()
-                    ):
+                    try:
+                        self._step(run, step, seconds, requests)
+                    finally:
+                        refusals[step.position] |= watchdog.take_refusals()
+                    has_started = step.role != "check" and watchdog.started > started
+                    if has_started and watchdog.extra_tasks():
                         plan.left_tasks(watchdog.starter)
             except Stopped as stop:
                 plan.blame(stop.cause, watchdog.statements(), watchdog.spent)
@@ -66,17 +109,19 @@ class Workspace:
                 session.close()
                 raise
             else:
-                started_tasks = watchdog.started > len(run.snapshots) or not self.server.confined
-                session.discard(session.main, thoroughly=started_tasks)
+                if purpose.last is None:
+                    started_tasks = watchdog.started > len(run.snapshots)
+                    session.discard(session.main, started_tasks or not self.server.confined)
                 return run
 
-    def _step(self, run: Run, step: PlannedCell, seconds: float, figures: int) -> None:
+    def _step(self, run: Run, step: PlannedCell, seconds: float, requests: Requests) -> None:
         session = run.session
         session.watchdog.next_cell(seconds)
         if step.role == "check":
-            run.snapshots[step.position] = session.copy(session.main)
+            if requests.purpose.forks:
+                run.snapshots[step.position] = session.copy(session.main)
             return
-        request = step.request(self.limits, figures)
+        request = requests.of(step.cell) | {"skip": step.skip, "until": step.until}
         if step.until == 0:
             request["source"] = ""
         session.main.send(request)
@@ -92,22 +137,25 @@ class Workspace:
         run.begun[step.position] = session.watchdog.statements()
 
     def _start(
-        self, notebook: Notebook, plan: Plan, files: Mapping[str, bytes], reference: bool
+        self, notebook: Notebook, plan: Plan, files: Mapping[str, bytes], purpose: Purpose
     ) -> tuple[Run, int]:
         """Return a fresh process, and the number of steps that it has already behind it."""
         parent, reports, steps = self.plain, list[CellReport](), plan.steps
         opening = _opening(notebook)
         same = [step.cell.text for step in steps[: len(opening)] if not step.trouble] == opening
-        if opening and same and files == self.files and not reference:
+        may_share = self.shares and opening and same and not purpose.guarded
+        if may_share and opens_alike(opening, files, self.files):
             if notebook.name not in self.shared:
-                self.shared[notebook.name] = self._share(steps[: len(opening)])
+                self.shared[notebook.name] = self._share(notebook, steps[: len(opening)])
             parent, reports = self.shared[notebook.name] or (parent, reports)
         self.scratch.fill(files)
         run = Run(Session(parent, self.scratch, self.limits), plan)
         run.reports.update({step.position: it for step, it in zip(steps, reports, strict=False)})
         return run, len(reports)
 
-    def _share(self, steps: list[PlannedCell]) -> tuple[Process, list[CellReport]] | None:
+    def _share(
+        self, notebook: Notebook, steps: list[PlannedCell]
+    ) -> tuple[Process, list[CellReport]] | None:
         """Run the cells that every student starts with, once, if a fork can carry their effect."""
 
         def wait(descriptor: int, event: int) -> None:
@@ -121,11 +169,13 @@ class Workspace:
         parent = self.server.parent(self.scratch)
         parent.channel.watch(wait)
         with contextlib.suppress(Stopped):
-            reports = []
+            reports, requests = [], Requests(notebook, Purpose(), self.limits)
             for step in steps:
-                parent.send(step.request(self.limits, self.limits.figures))
+                parent.send(requests.of(step.cell))
                 reports.append(_report(parent.receive()))
-            if parent.ask({"op": "reusable"})["reusable"] and self.scratch.listing() == before:
+            # No judge rules on this process's calls, so one may have failed only here.
+            is_clean = self.scratch.listing() == before and not any(it.error for it in reports)
+            if is_clean and parent.ask({"op": "reusable"})["reusable"]:
                 parent.channel.watch(None)
                 return parent, reports
         parent.close()

@@ -6,7 +6,8 @@ import time
 from typing import Any
 
 from autograder.checks.failure import Failure
-from autograder.judge.execution.plan import explain, run_request
+from autograder.judge.execution.plan import explain
+from autograder.judge.execution.requests import run_request
 from autograder.sandbox.outside.process import Process, Session, trusted
 from autograder.sandbox.outside.watchdog import Stopped
 

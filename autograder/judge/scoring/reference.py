@@ -1,41 +1,122 @@
 """The solved notebooks, run once in processes of their own, and the checks that call into them."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from autograder.judge.execution.running import Run, Workspace
+from autograder.judge.execution.requests import Purpose, is_authors_code
+from autograder.judge.execution.running import Workspace
 from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilding import solved
+from autograder.judge.scoring.broken import BrokenCheck
 from autograder.records import Assignment, Cell, Notebook
 from autograder.sandbox.outside.process import ForkServer, SandboxError
+from autograder.sandbox.refusals import Refusal
 
 if TYPE_CHECKING:  # pytest is loaded only for assignments that have check cells
     from autograder.checks.runner import Suite
     from autograder.judge.scoring.checking import Checker
+
+NO_VERDICT = CellReport([], cut=False)
+READS_FIGURES = re.compile(r"\.get_\w+|getp\b|canvas|plotcheck")
 
 
 def check_key(notebook: str, grade_id: str) -> str:
     return f"{notebook}/{grade_id}"
 
 
+def marking_purpose(assignment: Assignment, notebook: Notebook) -> Purpose:
+    """Laying a figure out is most of the cost of drawing it, so only tests that look pay for it."""
+    code = [it.source for it in notebook.cells if is_authors_code(it)]
+    code += [it.decode(errors="replace") for n, it in assignment.files.items() if n.endswith(".py")]
+    has_tests = any(cell.role == "test" for cell in notebook.cells)
+    layout = has_tests and any(map(READS_FIGURES.search, code))
+    return Purpose(hidden=True, pictures=False, layout=layout, forks=False)
+
+
+class Solved:
+    """One solved notebook, after its run."""
+
+    def __init__(
+        self, assignment: Assignment, notebook: Notebook, workspace: Workspace, name: str
+    ) -> None:
+        self.notebook, self.workspace, self.name = notebook, workspace, name
+        self.has_skeleton = assignment.has_skeleton
+        self.purpose = marking_purpose(assignment, notebook)
+        self.run = workspace.run(
+            solved(notebook), workspace.files, replace(self.purpose, forks=True)
+        )
+        if self.run.plan.crashed:
+            raise SandboxError(f"the solved notebook {notebook.name} crashed")
+        self.positions = {cell.id: position for position, cell in enumerate(notebook.cells)}
+
+    def report(self, cell: Cell) -> CellReport | None:
+        return self.run.reports.get(self.positions[cell.id])
+
+    def refusals(self, cell: Cell) -> set[Refusal]:
+        return self.run.refusals.get(self.positions[cell.id], set())
+
+    def verdict(self, cell: Cell) -> CellReport:
+        """Return how a plain test ended. A source whose answers are stubs says nothing."""
+        report = self.report(cell)
+        if report is None or any(it.error == "NotImplementedError" for it in self._up_to(cell)):
+            return NO_VERDICT
+        return NO_VERDICT if self.has_skeleton and report.error else report
+
+    def require_pass(self, cell: Cell) -> None:
+        position, report = self.positions[cell.id], self.verdict(cell)
+        if self.run.plan.trouble_at(position) or position not in self.run.reports:
+            if not self.has_stubs:
+                raise BrokenCheck("fails on the reference solution too: it reached a limit")
+        elif report.error and not report.swallowed:
+            raise BrokenCheck(
+                f"fails on the reference solution too ({report.error}: {report.message})."
+                f"{self.earlier_error(cell)} Mend the source and grade again, or settle it for "
+                "everyone with `autograder adjust`."
+            )
+
+    def earlier_error(self, cell: Cell) -> str:
+        """Return a sentence on the first error above this cell, which may be the cause."""
+        for position, report in sorted(self.run.reports.items()):
+            if report.error and position < self.positions[cell.id]:
+                name = self.notebook.cells[position].grade_id
+                where = f"cell {position + 1} ({name})" if name else f"cell {position + 1}"
+                return f" The first error is in {where}: {report.error}: {report.message}."
+        return ""
+
+    @cached_property
+    def has_stubs(self) -> bool:
+        return any(it.error == "NotImplementedError" for it in self.run.reports.values())
+
+    @cached_property
+    def rebound(self) -> dict[str, tuple[str, ...]]:
+        """By cell id, the builtins and helpers to which the solution gives another meaning."""
+        reports = self.run.reports.items()
+        return {self.notebook.cells[n].id: tuple(it.shadowed) for n, it in reports if it.shadowed}
+
+    @cached_property
+    def agreeable(self) -> set[str]:
+        """The ids of the tests that compare an object that equals anything, even when solved."""
+        with self.workspace.another(f"{self.name}-inspected") as workspace:
+            purpose = replace(self.purpose, inspected=True)
+            run = workspace.run(solved(self.notebook), workspace.files, purpose)
+            run.session.close()
+        return {self.notebook.cells[n].id for n, it in run.reports.items() if it.agreeable}
+
+    def _up_to(self, cell: Cell) -> list[CellReport]:
+        return [it for n, it in self.run.reports.items() if n <= self.positions[cell.id]]
+
+
 class Reference:
     def __init__(
         self, assignment: Assignment, servers: Mapping[str, ForkServer], suite: "Suite | None"
     ) -> None:
-        self.source, self.servers, self.suite = assignment.source, servers, suite
+        self.assignment, self.servers, self.suite = assignment, servers, suite
         self.files = assignment.files
-        self.runs: dict[str, Run] = {}
+        self.notebooks: dict[str, Solved] = {}
         self.checkers: dict[str, Checker] = {}
-
-    def report(self, notebook: Notebook, cell: Cell) -> CellReport | None:
-        """Return how a plain test cell went; None if it reached a limit."""
-        run, position = self._run(notebook), notebook.cells.index(cell)
-        # A source whose answers are stubs proves nothing about its tests.
-        earlier = [it for place, it in run.reports.items() if place <= position]
-        if any(report.error == "NotImplementedError" for report in earlier):
-            return CellReport([], cut=False)
-        stopped = any(step.trouble for step in run.plan.steps if step.position == position)
-        return None if stopped else run.reports.get(position)
 
     def checker(self, notebook: Notebook, cell: Cell) -> "Checker":
         from autograder.judge.scoring.checking import Checker
@@ -43,23 +124,19 @@ class Reference:
         key = check_key(notebook.name, cell.grade_id)
         if key not in self.checkers:
             assert self.suite is not None
-            run = self._run(notebook)
+            run = self.solved(notebook).run
             snapshot = run.snapshots.get(notebook.cells.index(cell))
             self.checkers[key] = Checker(self.suite, key, cell, run.session, snapshot)
         return self.checkers[key]
 
-    def _run(self, notebook: Notebook) -> Run:
-        """Run a solved notebook.
-
-        Earlier ones run first, since they may leave files for this one.
-        """
-        for position, it in enumerate(self.source.notebooks):
-            if it.name not in self.runs:
-                workspace = Workspace(self.servers[it.kernel], f"reference{position}", self.files)
-                self.runs[it.name] = workspace.run(solved(it), self.files, reference=True)
-                if self.runs[it.name].plan.crashed:
-                    raise SandboxError(f"the solved notebook {it.name} crashed")
+    def solved(self, notebook: Notebook) -> Solved:
+        """Earlier notebooks run first, since they may leave files for this one."""
+        for position, it in enumerate(self.assignment.source.notebooks):
+            if it.name not in self.notebooks:
+                name = f"reference{position}"
+                workspace = Workspace(self.servers[it.kernel], name, self.files, shares=False)
+                self.notebooks[it.name] = Solved(self.assignment, it, workspace, name)
                 self.files = workspace.scratch.read()
             if it is notebook:
                 break
-        return self.runs[notebook.name]
+        return self.notebooks[notebook.name]

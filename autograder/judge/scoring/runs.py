@@ -1,29 +1,38 @@
-"""Runs a submission's notebooks as often as their marks need."""
+"""Runs a submission's notebooks as often as their marks need.
 
-import shutil
+Everything that a student reads comes from the shown run, in which no hidden test runs. Plain tests
+with a hidden part get a marking run, which leaves nothing but marks.
+"""
+
 from collections.abc import Mapping
+from dataclasses import replace
 
-from autograder.judge.execution.running import Workspace
+from autograder.judge.execution.plan import Plan
+from autograder.judge.execution.requests import Purpose
+from autograder.judge.execution.running import Run, Workspace
+from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.scoring import plain, tricks
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer
 from autograder.records import Assignment
 from autograder.sandbox.outside.process import ForkServer, SandboxError
+from autograder.sandbox.refusals import Refusal
 
-LEAST_FREE = 16 * 2**20  # below this, a submission may have failed for want of space
+Files = Mapping[str, bytes]
 
 
 class Runner:
     def __init__(
         self, assignment: Assignment, servers: Mapping[str, ForkServer], reference: Reference
     ) -> None:
-        self.reference = reference
+        self.given, self.reference = assignment.files, reference
         self.workspaces = {
             kernel: Workspace(server, "student", assignment.files)
             for kernel, server in servers.items()
         }
 
-    def score(self, chosen: list[Rebuilt], files: Mapping[str, bytes]) -> list[Scorer]:
+    def score(self, chosen: list[Rebuilt], files: Files) -> list[Scorer]:
         scorers = self._score(chosen, files, final=False)
         if any(scorer.doubtful for scorer in scorers):
             # A test needs more than a trial in place, or a process died. Someone else may have
@@ -31,22 +40,80 @@ class Runner:
             scorers = self._score(chosen, files, final=True)
         return scorers
 
-    def _score(
-        self, chosen: list[Rebuilt], files: Mapping[str, bytes], final: bool
-    ) -> list[Scorer]:
-        scorers = []
+    def _score(self, chosen: list[Rebuilt], files: Files, final: bool) -> list[Scorer]:
+        """A notebook starts with the files that the one before it left, in a run of its kind."""
+        scorers, shown_files, marking_files = [], files, files
+        may_agree = tricks.may_agree_with_anything(self._own_code(chosen, files))
         for rebuilt in chosen:
-            workspace = self.workspaces[rebuilt.notebook.kernel]
-            run = workspace.run(rebuilt, files)
-            try:
-                if rebuilt is not chosen[-1]:  # for the next notebook, before any hidden input
-                    files = workspace.scratch.read()
-                scorers.append(Scorer(rebuilt, run, self.reference, final))
-                scorers[-1].fill()
-                if shutil.disk_usage(workspace.server.home).free < LEAST_FREE:
-                    raise SandboxError(
-                        f"the disk that holds {workspace.server.home.parent} is full"
-                    )
-            finally:
-                run.session.close()
+            workspace, is_last = self.workspaces[rebuilt.notebook.kernel], rebuilt is chosen[-1]
+            with workspace.running(rebuilt, shown_files, Purpose()) as shown:
+                left = {} if is_last else workspace.scratch.read()  # before any hidden input
+                scorer = Scorer(rebuilt, shown, self.reference, final)
+                scorer.mark_checks()
+            marking, marking_left = shown, left
+            if scorer.tests:
+                purpose = self._marking_purpose(scorer, is_last)
+                has_hidden = any(it.source != it.released for it in scorer.tests.values())
+                if has_hidden or purpose.guarded or marking_files != shown_files:
+                    marking, purpose = self._mark(scorer, workspace, marking_files, purpose)
+                    marking_left = {} if is_last else workspace.scratch.read()
+                scorer.mark_tests(marking)
+                if may_agree and any(scorer.marks[it].score for it in scorer.marks):
+                    purpose = replace(purpose, inspected=True)
+                    with workspace.running(rebuilt, marking_files, purpose, marking.plan) as run:
+                        scorer.look_for_agreeable_objects(run)
+            scorer.finish()
+            if scorer.lost_points and any(Refusal.DISK in it for it in scorer.refusals.values()):
+                raise SandboxError(
+                    f"the disk that holds {workspace.server.home.parent} is too full. Make room "
+                    f"for {workspace.limits.disk_mb} MB a core, or set TMPDIR to another folder"
+                )
+            scorers.append(scorer)
+            shown_files, marking_files = left, marking_left
         return scorers
+
+    def _marking_purpose(self, scorer: Scorer, is_last: bool) -> Purpose:
+        solved = scorer.solved
+        guarded = tricks.shadowed(scorer.rebuilt, scorer.run, solved)
+        return replace(
+            solved.purpose,
+            last=max(scorer.tests) if is_last else None,
+            # Without a solution, there is no telling which names the answers are meant to define.
+            guarded=() if solved.has_stubs else tuple(sorted(guarded)),
+            rebound=solved.rebound,
+        )
+
+    def _mark(
+        self, scorer: Scorer, workspace: Workspace, files: Files, purpose: Purpose
+    ) -> tuple[Run, Purpose]:
+        """Hidden tests may use names that the shown run could not know to guard."""
+        rebuilt, earlier = scorer.rebuilt, _known_stops(scorer)
+        with workspace.running(rebuilt, files, purpose, earlier) as run:
+            more = tricks.shadowed(rebuilt, run, scorer.solved).keys() - set(purpose.guarded)
+        if more and not scorer.solved.has_stubs:
+            purpose = replace(purpose, guarded=tuple(sorted({*purpose.guarded, *more})))
+            with workspace.running(rebuilt, files, purpose, earlier) as run:
+                return run, purpose
+        return run, purpose
+
+    def _own_code(self, chosen: list[Rebuilt], files: Files) -> list[str]:
+        cells = [
+            it.text
+            for rebuilt in chosen
+            for it in rebuilt.cells
+            if it.cell_type == "code" and not (it.origin and texts.as_released(it.origin, it.text))
+        ]
+        modules = [it for name, it in files.items() if name.endswith(".py")]
+        own = [it for it in modules if it not in self.given.values()]
+        return cells + [it.decode(errors="replace") for it in own]
+
+
+def _known_stops(scorer: Scorer) -> Plan:
+    """Return the shown run's plan without the stops that a hidden part might have prevented."""
+    plan = scorer.run.plan.copy()
+    for step in plan.steps:
+        cell = scorer.tests.get(step.position)
+        is_hidden = cell is not None and cell.source != cell.released
+        if cell and is_hidden and (step.until or 0) >= plain.visible_statements(cell):
+            step.skip, step.until, step.trouble = [], None, []
+    return plan

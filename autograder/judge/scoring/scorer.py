@@ -1,56 +1,68 @@
-"""Turns the run of one notebook into marks, notes and the graded notebook."""
+"""Turns the runs of one notebook into marks, notes and the graded notebook."""
 
-from dataclasses import dataclass, field
-from functools import partial
+from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.checks.notebook import panel_bundle
+from autograder.judge.execution.requests import words_in
 from autograder.judge.execution.running import Run
 from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.answers import answer_text
-from autograder.judge.notebook.outputs import Display, notice, write_notebook
+from autograder.judge.notebook.outputs import Display, Stream, notice, write_notebook
 from autograder.judge.notebook.rebuilt import Rebuilt
-from autograder.judge.scoring import plain
+from autograder.judge.scoring import plain, tricks
 from autograder.judge.scoring.broken import BrokenCheck
-from autograder.judge.scoring.reference import Reference
-from autograder.records import AutoMark, Note, Status
+from autograder.judge.scoring.explaining import with_first_cause
+from autograder.judge.scoring.reference import Reference, Solved
+from autograder.records import AutoMark, Cell, Note, Status
+from autograder.sandbox.refusals import Refusal, in_words
 
-UNSUPPORTED = (
-    "The notebook uses a part of multiprocessing that this host cannot keep private to it. "
-    "Mark it by hand, or read it and then grade it with --student and --unconfined."
-)
+SAVED = "The student's own file shows this output for the cell. The grader did not make it."
+SETTLE = "Read it, and settle its marks with `autograder adjust`."
 
 
-@dataclass
 class Scorer:
-    rebuilt: Rebuilt
-    run: Run
-    reference: Reference
-    final: bool  # whether this is the second and last time that the notebook is run
-    marks: dict[int, AutoMark] = field(default_factory=dict)  # by position
-    outputs: dict[int, list[Any]] = field(default_factory=dict)
-    notes: list[Note] = field(default_factory=list)
-    faults: list[tuple[Status, str]] = field(default_factory=list)
-    doubtful: bool = False  # the marks must not be used, unless this is the final run
-    unsupported: bool = False
+    """Call `mark_checks` while the shown run is open, then `mark_tests`, then `finish`."""
 
-    def __post_init__(self) -> None:
-        self.notebook = self.rebuilt.notebook
+    def __init__(self, rebuilt: Rebuilt, shown: Run, reference: Reference, final: bool) -> None:
+        """`final` says that this is the second and last time that the notebook is scored."""
+        self.rebuilt, self.run, self.reference, self.final = rebuilt, shown, reference, final
+        self.notebook = rebuilt.notebook
         # Lines that the student has seen, and that can therefore be quoted back to them.
-        self.lines = set().union(*(texts.lines(cell.text) for cell in self.rebuilt.cells))
+        self.lines = set().union(*(texts.lines(cell.text) for cell in rebuilt.cells))
+        # These are all by position.
         self.graded = {
             position: placed.origin
-            for position, placed in enumerate(self.rebuilt.cells)
+            for position, placed in enumerate(rebuilt.cells)
             if placed.origin and placed.origin.graded
         }
+        self.tests = {n: cell for n, cell in self.graded.items() if cell.role == "test"}
+        self.marks: dict[int, AutoMark] = {}
+        self.outputs: dict[int, list[Any]] = {n: [*it.outputs] for n, it in shown.reports.items()}
+        self.refusals: dict[int, set[Refusal]] = defaultdict(set)
+        self.notes: list[Note] = []
+        self.faults: list[tuple[Status, str]] = []
+        self.doubtful = False  # the marks must not be used, unless this is the final time
+        self.lost_points = False
+        self._told: set[tuple[int, str]] = set()
+        self._take_stops(shown)
+        for position, report in shown.reports.items():
+            if report.cut:
+                text = "reached the limit on output or figures. The rest is not shown."
+                self._tell(position, text, attention=False)
 
-    def fill(self) -> None:
-        self._take_outputs()
-        self._mark_tests()
-        self._mark_checks()
+    @cached_property
+    def solved(self) -> Solved:
+        return self.reference.solved(self.notebook)
+
+    def file(self) -> bytes:
+        return write_notebook(self.rebuilt, self.outputs)
+
+    def finish(self) -> None:
         for position, cell in self.graded.items():
             placed = self.rebuilt.cells[position]
             blank = cell.role == "manual" and placed.is_blank and not (placed.above or placed.below)
@@ -58,56 +70,127 @@ class Scorer:
                 self.notebook.name, cell.grade_id, 0 if blank else None, cell.points
             )
             answer = answer_text(self.rebuilt, position, cell)
-            mark = replace(self.marks.get(position, unmarked), answer=answer)
-            if self.unsupported and mark.outcomes and mark.score != mark.max_score:
-                mark = replace(mark, score=None)
-                self.faults.append(("needs review", UNSUPPORTED))
-            self.marks[position] = mark
+            mark = self.marks[position] = replace(self.marks.get(position, unmarked), answer=answer)
+            if cell.automatic and mark.score != mark.max_score:
+                self.lost_points = True
+                if mark.score is not None and self._is_attempted(cell):
+                    self._doubt_after_refusal(position)
+        for position, refusals in sorted(self.run.refusals.items()):
+            if refusals:
+                self._show_refusal(position, refusals)
 
-    def file(self) -> bytes:
-        return write_notebook(self.rebuilt, self.outputs)
-
-    def _take_outputs(self) -> None:
-        """Keep each cell's outputs, and add a notice wherever a limit was reached."""
-        run = self.run
-        self.outputs = {position: list(it.outputs) for position, it in run.reports.items()}
-        self.doubtful = run.plan.crashed
-        self.unsupported = any(report.unsupported for report in run.reports.values())
+    def _take_stops(self, run: Run) -> None:
+        """Add a notice wherever a limit was reached."""
+        self.doubtful |= run.plan.crashed
+        for position, refusals in run.refusals.items():
+            self.refusals[position] |= refusals
         for step in run.plan.steps:
-            report = run.reports.get(step.position)
-            for trouble in dict.fromkeys(step.trouble):
+            for trouble in step.trouble:
                 text = f"{trouble.text}. That part was left out."
                 self._tell(step.position, text, cause=trouble.cause)
-            if report and report.cut and not plain.reached_hidden(run, step):
-                text = "reached the limit on output or figures. The rest is not shown."
-                self._tell(step.position, text, attention=False)
             if step.position == run.plan.abandoned:
-                self._tell(
-                    step.position, "and the rest were not run: the notebook used up its time."
-                )
+                text = "and the rest were not run: the notebook used up its time."
+                self._tell(step.position, text)
+
+    def _name(self, position: int) -> str:
+        cell = self.rebuilt.cells[position].origin
+        name = f" ({cell.grade_id})" if cell and cell.grade_id else ""
+        return f"Cell {position + 1}{name}"
 
     def _tell(self, position: int, text: str, attention: bool = True, cause: str = "") -> None:
+        if (position, text) in self._told:
+            return
+        self._told.add((position, text))
         cell = self.rebuilt.cells[position].origin
-        grade_id = cell.grade_id if cell else ""
-        name = f" ({grade_id})" if grade_id else ""
-        text = f"Cell {position + 1}{name} {text}"
+        grade_id, text = cell.grade_id if cell else "", f"{self._name(position)} {text}"
         self.outputs.setdefault(position, []).append(notice(text))
         self.notes.append(Note(text, self.notebook.name, attention, grade_id=grade_id, cause=cause))
 
-    def _mark_tests(self) -> None:
-        for step in self.run.plan.steps:
-            if step.role == "test":
-                cell = self.graded[step.position]
-                solved = partial(self.reference.report, self.notebook, cell)
-                try:
-                    mark = plain.mark_test(self.notebook.name, self.run, step, self.lines, solved)
-                    self.marks[step.position] = mark
-                except BrokenCheck as broken:
-                    self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
-                if plain.reached_hidden(self.run, step):
-                    self._show_panel(step.position)
+    def _leave_to_a_person(self, position: int, why: str) -> None:
+        self.marks[position] = replace(self.marks[position], score=None)
+        self.faults.append(("needs review", f"{why} {SETTLE}"))
+        if (note := Note(why, self.notebook.name, attention=True)) not in self.notes:
+            self.notes.append(note)
 
-    def _mark_checks(self) -> None:
+    def _is_attempted(self, question: Cell) -> bool:
+        answers = [
+            placed
+            for exercise in self.notebook.exercises
+            if exercise.question == question.grade_id
+            for placed in self.rebuilt.cells
+            if placed.origin and placed.origin.grade_id in exercise.answers
+        ]
+        return not answers or not all(placed.is_blank for placed in answers)
+
+    def _doubt_after_refusal(self, question: int) -> None:
+        """Work that may be right in Jupyter gets no score until a person has looked."""
+        for position, refusals in sorted(self.refusals.items()):
+            origin = self.rebuilt.cells[position].origin
+            if position <= question and refusals and origin:
+                refusals = refusals - self.solved.refusals(origin)
+            # Each check has a fork of its own, so what happens in one cannot harm another.
+            is_apart = origin is not None and origin.role == "check" and position != question
+            if position <= question and refusals and not is_apart:
+                why = f"{self._name(position)} was refused {in_words(refusals)}."
+                self._leave_to_a_person(question, f"{why} That may have cost points.")
+                return
+
+    def _show_refusal(self, position: int, refusals: set[Refusal]) -> None:
+        outputs, saved = self.outputs.setdefault(position, []), self.rebuilt.cells[position].saved
+        outputs.append(notice(f"This cell was refused {in_words(refusals)}."))
+        if saved:
+            outputs += [notice(SAVED), Stream("stdout", saved)]
+
+    def mark_tests(self, marking: Run) -> None:
+        for position, cell in self.tests.items():
+            try:
+                mark = plain.mark_test(cell, position, self.run, marking, self.lines, self.solved)
+            except BrokenCheck as broken:
+                self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
+                self._show_panel(position)
+                continue
+            self.marks[position] = with_first_cause(mark, position, self.rebuilt, self.run)
+            self._show_test(position, mark)
+            if mark.score and tricks.patched(cell, marking.reports[position], self.solved):
+                self._doubt_patched(position, marking)
+        self._take_stops(marking)
+        self._note_shadows()
+
+    def _show_test(self, position: int, mark: AutoMark) -> None:
+        """Keep what the visible part showed, unless the test as a whole went another way."""
+        seen, [outcome] = self.run.reports.get(position), mark.outcomes
+        has_error = bool(seen and seen.error)
+        if outcome.hidden or (outcome.passed and has_error):
+            kept = [] if has_error else self.outputs.get(position, [])
+            self._show_panel(position)
+            self.outputs[position][:0] = kept
+
+    def _doubt_patched(self, position: int, marking: Run) -> None:
+        """The student reads the note too, so it names only tools that they have seen."""
+        cell = self.tests[position]
+        seen = words_in("\n".join(placed.text for placed in self.rebuilt.cells))
+        tools = tricks.patched(cell, marking.reports[position], self.solved)
+        named = next((it for it in tools if it.rpartition(".")[2] in seen), "a tool")
+        self._leave_to_a_person(position, f"The notebook replaced {named}, which a test relies on.")
+
+    def _note_shadows(self) -> None:
+        shadowed = tricks.shadowed(self.rebuilt, self.run, self.solved)
+        if shadowed:
+            names = ", ".join(f"`{name}`" for name in sorted(shadowed)[:10])
+            text = f"The notebook gives another meaning to {names}."
+            if not self.solved.has_stubs:
+                text += " The tests kept the original one."
+            self.notes.append(Note(text, self.notebook.name, attention=any(shadowed.values())))
+
+    def look_for_agreeable_objects(self, inspected: Run) -> None:
+        for position, cell in self.tests.items():
+            report, mark = inspected.reports.get(position), self.marks.get(position)
+            is_found = report and report.agreeable and mark and mark.score
+            if is_found and cell.id not in self.solved.agreeable:
+                why = f"{cell.grade_id} passed with an object that claims to equal anything."
+                self._leave_to_a_person(position, why)
+
+    def mark_checks(self) -> None:
         """Run all visible tests, then all hidden ones.
 
         The notebook has finished by now, so nothing that the student will read is made after a
@@ -126,6 +209,7 @@ class Scorer:
                 )
                 try:
                     visible = checker.run_all(trial, self.lines, hidden=False)
+                    self.refusals[position] |= session.watchdog.take_refusals()
                     pending.append((position, checker, trial, visible))
                 except BrokenCheck as broken:
                     self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
@@ -133,10 +217,11 @@ class Scorer:
         for position, checker, trial, visible in pending:
             judgements = visible + checker.run_all(trial, self.lines, hidden=True)
             trial.close()
-            self.marks[position] = checker.mark(self.notebook.name, judgements)
+            self.refusals[position] |= session.watchdog.take_refusals()
+            mark = checker.mark(self.notebook.name, judgements)
+            self.marks[position] = with_first_cause(mark, position, self.rebuilt, self.run)
             self._show_panel(position)
             self.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
-            self.unsupported |= any(judgement.unsupported for judgement in judgements)
             if trial.stops:
                 text = f"In {checker.cell.grade_id}, the code {trial.explain(trial.stops[0])}."
                 self.notes.append(Note(text, self.notebook.name, attention=True))

@@ -4,8 +4,8 @@ import ctypes
 import os
 import signal
 import sys
+import zoneinfo
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from py_landlock import abi as versions
 from py_landlock import landlock_sys as landlock
@@ -18,47 +18,32 @@ SYSTEM = """
     /usr/share/fonts /usr/share/zoneinfo /usr/share/locale /usr/share/dict /usr/share/terminfo
     /usr/local/bin /usr/local/lib /usr/local/share/fonts /etc/alternatives /etc/fonts
     /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/nsswitch.conf /etc/passwd /etc/group
-    /etc/os-release /etc/debian_version /etc/ssl/certs /dev/zero /dev/random /dev/urandom
-    /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu /sys/fs/cgroup/cpu.max
-    /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+    /etc/timezone /etc/os-release /etc/debian_version /etc/ssl/certs /dev/zero /dev/random
+    /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
+    /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
+"""
+# Below the interpreter's prefix. Not all of share/, where nbgrader's exchange may be.
+BESIDE_PYTHON = """
+    bin lib lib64 libexec include fonts ssl etc/fonts var/cache/fontconfig pyvenv.cfg
+    share/zoneinfo share/fonts share/fontconfig share/locale share/terminfo share/proj share/gdal
+    share/udunits share/nltk_data nltk_data
 """
 READ = AccessFs.READ_FILE | AccessFs.READ_DIR | AccessFs.EXECUTE
 ON_FILES = AccessFs.READ_FILE | AccessFs.EXECUTE | AccessFs.WRITE_FILE | AccessFs.TRUNCATE
 WRITE = ~(AccessFs.MAKE_CHAR | AccessFs.MAKE_BLOCK | AccessFs.MAKE_SOCK | AccessFs.IOCTL_DEV)
-CLONE_NEWNS, CLONE_NEWUSER = 0x20000, 0x10000000
-MS_BIND, MS_PRIVATE_BELOW = 0x1000, 0x44000
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 CAP_DAC_READ_SEARCH = 1 << 2
 
 libc = ctypes.CDLL(None, use_errno=True)
 
 
-def _check(result: int) -> None:
+def checked(result: int) -> None:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
 def _prctl(option: int, value: int) -> None:
-    _check(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
-
-
-def own_shared_memory(folder: str) -> bool:
-    """Put `folder` at /dev/shm for this process and its children, if the host allows it.
-
-    Semaphores live there, and the real one would let submissions reach each other.
-    """
-    user, group = os.geteuid(), os.getegid()
-    try:
-        if libc.unshare(CLONE_NEWNS) < 0:
-            _check(libc.unshare(CLONE_NEWUSER | CLONE_NEWNS))
-            Path("/proc/self/setgroups").write_text("deny")
-            Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-            Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-        _check(libc.mount(None, b"/", None, ctypes.c_ulong(MS_PRIVATE_BELOW), None))
-        _check(libc.mount(os.fsencode(folder), b"/dev/shm", None, ctypes.c_ulong(MS_BIND), None))
-    except OSError:
-        return False
-    return True
+    checked(libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
 
 
 def libraries(further: Sequence[str], private: Sequence[str]) -> list[str]:
@@ -68,8 +53,8 @@ def libraries(further: Sequence[str], private: Sequence[str]) -> list[str]:
     """
     prefixes = {sys.prefix, sys.base_prefix}
     paths = [*SYSTEM.split(), *further]
-    paths += [f"{prefix}/{part}" for prefix in prefixes for part in ("bin", "lib", "lib64")]
-    paths += [f"{sys.prefix}/pyvenv.cfg", f"{sys.prefix}/share/proj", sys.executable]
+    paths += [f"{prefix}/{part}" for prefix in prefixes for part in BESIDE_PYTHON.split()]
+    paths += [*zoneinfo.TZPATH, sys.executable]
     paths += [entry for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
     for name, module in list(sys.modules.items()):
         if "." not in name and str(getattr(module, "__file__", "")).endswith("__init__.py"):
@@ -111,9 +96,9 @@ def drop_privileges() -> None:
     """Root keeps only the right to read, which it may need for libraries in someone's home."""
     _prctl(PR_SET_NO_NEW_PRIVS, 1)
     header, sets = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
-    _check(libc.capget(header, sets))
+    checked(libc.capget(header, sets))
     kept = sets[1] & CAP_DAC_READ_SEARCH
-    _check(libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)))
+    checked(libc.capset(header, (ctypes.c_uint32 * 6)(kept, kept)))
 
 
 def confine_parent(readable: Sequence[str], writable: Sequence[str], abi_cap: int) -> None:

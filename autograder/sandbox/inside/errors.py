@@ -2,32 +2,29 @@
 
 import builtins
 import linecache
+import sys
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 MAX_OUTPUT = 2000
+ERROR_EVENT = "autograder.error"  # under the grader, `noticing` looks for a refusal in the error
+
+exercise_files: list[str] = []  # under the grader, those that hold the student's answers
 
 
 def describe_error(error: BaseException, is_own: Callable[[Any], bool]) -> dict[str, Any]:
     """Return the nearest built-in type, the message, and the last line of the student's own."""
     kind = next(k for k in type(error).__mro__ if getattr(builtins, k.__name__, None) is k)
+    ends = tuple(f"/work/{name}" for name in exercise_files)
     lines = [
         linecache.getline(frame.f_code.co_filename, number).strip()
         for frame, number in traceback.walk_tb(error.__traceback__)
-        if is_own(frame)
+        if is_own(frame) or frame.f_code.co_filename.endswith(ends)
     ]
     try:
         message = str(error)[:MAX_OUTPUT]
     except Exception:
         message = ""
-    found = {"error": kind.__name__, "message": message, "line": lines[-1] if lines else ""}
-    return {**found, "unsupported": True} if _needs_host(error) else found
-
-
-def _needs_host(error: BaseException) -> bool:
-    """Return whether multiprocessing was refused a semaphore or a socket."""
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
-    modules = [str(frame.f_globals.get("__name__")) for frame in frames[-3:]]
-    refused = isinstance(error, (PermissionError, EOFError))
-    return refused and any(module.startswith("multiprocessing.") for module in modules)
+    sys.audit(ERROR_EVENT, error)
+    return {"error": kind.__name__, "message": message, "line": lines[-1] if lines else ""}

@@ -25,6 +25,10 @@ def install(shell: Any) -> None:
     stock: Any = pylabtools.print_figure
 
     def print_figure(figure: Any, fmt: str = "png", **options: Any) -> Any:
+        if not shell.request.get("pictures", True):
+            if shell.request["layout"]:
+                figure.draw_without_rendering()
+            return None
         shell.figures += 1
         if shell.figures > shell.request.get("figures", 1):
             shell.outputs.cut = True

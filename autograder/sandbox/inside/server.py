@@ -24,8 +24,9 @@ import warnings
 from typing import Any
 
 from autograder.sandbox.channel import Channel
-from autograder.sandbox.inside import surroundings
+from autograder.sandbox.inside import errors, surroundings
 from autograder.sandbox.inside.answers.calls import Answers
+from autograder.sandbox.inside.noticing import Noticer
 from autograder.wire import WireError, pack, unpack
 
 MB = 2**20
@@ -42,6 +43,8 @@ class Server:
         self.settings: dict[str, Any] = {}
         self.readable: list[str] = []
         self.writable: list[str] = []
+        self.has_namespace = False
+        self.real_tmp = ""  # where the host's /tmp goes, if notebooks get their own
         self.cwd = ""
         self.footprint: object = None
 
@@ -65,21 +68,26 @@ class Server:
 
     def start(self, request: dict[str, Any]) -> bytes:
         self.settings, self.home = request, request["home"]
+        errors.exercise_files[:] = request["exercise_files"]
+        links: dict[str, str] = {}
         try:
             if request["confined"]:
-                from autograder.sandbox.inside import confine
+                from autograder.sandbox.inside import confine, folders
 
-                # Before any library starts a thread, which would rule out a namespace.
-                if request["namespaces"] and confine.own_shared_memory(request["shared"]):
-                    self.writable.append(request["shared"])
+                self.has_namespace = request["namespaces"] and folders.enter_namespace()
             self._load(request["imports"])
             if request["confined"]:
                 self.readable = confine.libraries(request["readable"], request["private"])
+            if self.has_namespace:
+                needed = [*self.readable, *request["readable"], *sys.path, request["home"]]
+                needed = [path for path in [*needed, *os.environ.values()] if path.startswith("/")]
+                self.real_tmp = folders.place_for_tmp(needed)
+                links = folders.links_in_tmp(needed, self.real_tmp)
         except Exception as error:
             return pack({"failed": f"{type(error).__name__}: {error}"})
         gc.collect()
         gc.freeze()  # or each child's collector would copy every page of the libraries
-        return pack({"semaphores": bool(self.writable)})
+        return pack({"links": links})
 
     def _load(self, imports: list[str]) -> None:
         gc.disable()
@@ -139,9 +147,18 @@ class Server:
         return None
 
     def _become_parent(self, request: dict[str, Any]) -> list[int]:
-        scratch = request["scratch"]
-        self.writable.append(scratch)
+        scratch, tmp, shm = self.writable = request["folders"]
+        if self.has_namespace:
+            from autograder.sandbox.inside import folders
+
+            folders.make_private(shm, tmp, self.real_tmp)
+            # The links that lead to these are the notebook's to remove.
+            scratch, tmp, shm = self.writable = list(map(os.path.realpath, self.writable))
+            self.settings["home"] = os.path.realpath(self.settings["home"])
+        noticer = Noticer(self.shell.note_refusal)
         self.cwd = f"{scratch}/work"
+        self.shell.origins.work = self.cwd
+        self.shell.origins.given_files = set(self.settings["given_files"])
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = f"{scratch}/home"
         _limit(resource.RLIMIT_CORE, 0)
         _limit(resource.RLIMIT_FSIZE, self.settings["disk_mb"] * MB)
@@ -150,6 +167,8 @@ class Server:
             from autograder.sandbox.inside import confine
 
             confine.confine_parent(self.readable, self.writable, self.settings["abi"])
+            own = ["/tmp"] if self.real_tmp else []
+            noticer.expect_confinement([*self.readable, *self.writable, *own], self.real_tmp)
         self._settle()
         sys.stdout, sys.stderr = self.shell.streams.values()
         surroundings.seed(0)

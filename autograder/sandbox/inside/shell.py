@@ -1,168 +1,40 @@
-"""An IPython shell that runs cells as ipykernel does, and keeps their outputs in a list."""
+"""An IPython shell that runs cells as ipykernel does, and reports on each."""
 
-import base64
+import ast
+import builtins
 import contextlib
 import errno
-import io
-import json
-import linecache
-import numbers
+import getpass
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import traceback
-from typing import Any
+from pathlib import Path
+from typing import Any, NoReturn
 
-from IPython.core.displayhook import DisplayHook
-from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from autograder.sandbox.inside import tampering
 from autograder.sandbox.inside.errors import describe_error
+from autograder.sandbox.inside.givens import DEFINITIONS, Givens
+from autograder.sandbox.inside.origins import Origins
+from autograder.sandbox.inside.outputs import CapturedStream, Hook, Outputs, Publisher
+from autograder.sandbox.inside.verdicts import is_complaint, verdict
+from autograder.sandbox.refusals import Refusal
 
-MAX_RICH = 8 * 2**20  # of pictures and HTML in one cell
-MAX_OUTPUTS = 1000
-BYSTANDERS = {"warnings", "_py_warnings", "logging", "tqdm"}
 NEEDS_LOOP = re.compile(r"^\S.*asyncio\.(create_task|ensure_future|get_running_loop)", re.MULTILINE)
+INSTALLS = re.compile(r"\b(pip3?|conda|mamba|apt(-get)?)\b.*\binstall\b")
 EXHAUSTED = {errno.EFBIG: "disk", errno.EMFILE: "files", errno.ENOMEM: "memory"}
-
-
-class Outputs:
-    """The outputs of the running cell, in the notebook format, up to the limits."""
-
-    def __init__(self) -> None:
-        self.pid = os.getpid()
-        self.low_level: Any = None  # what C code and other programs write to descriptors 1 and 2
-        self.start(0)
-
-    def start(self, text_room: int) -> None:
-        self.items: list[dict[str, Any]] = []
-        self.text_room, self.rich_room = text_room, MAX_RICH
-        self.cut = self.clear_next = False
-
-    def take_descriptors(self) -> None:
-        self.pid = os.getpid()
-        self.low_level = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
-        for descriptor in (1, 2):
-            os.dup2(self.low_level.fileno(), descriptor)
-
-    def drain(self) -> None:
-        with contextlib.suppress(OSError):
-            if self.low_level and os.fstat(self.low_level.fileno()).st_size:
-                data = os.pread(self.low_level.fileno(), self.text_room + 1, 0)
-                self.low_level.truncate(0)
-                self._text("stdout", data.decode(errors="replace"))
-
-    def write(self, name: str, text: str) -> None:
-        if os.getpid() != self.pid:  # a child of the notebook's, as in multiprocessing
-            os.write(1, text.encode(errors="replace"))
-        elif self.text_room:
-            self.drain()
-            self._text(name, text)
-        else:
-            self.cut = True
-
-    def add(self, output: dict[str, Any]) -> None:
-        self.drain()
-        self._clear_if_due()
-        size = len(json.dumps(output))
-        if size > self.rich_room or len(self.items) >= MAX_OUTPUTS:
-            self.cut = True
-        else:
-            self.rich_room -= size
-            self.items.append(output)
-
-    def clear(self) -> None:
-        self.text_room += sum(len(part) for item in self.items for part in item.get("text", ()))
-        self.items, self.rich_room, self.clear_next = [], MAX_RICH, False
-
-    def finish(self) -> list[dict[str, Any]]:
-        self.drain()
-        return [{**it, "text": "".join(it["text"])} if "text" in it else it for it in self.items]
-
-    def _clear_if_due(self) -> None:
-        if self.clear_next:
-            self.clear()
-
-    def _text(self, name: str, text: str) -> None:
-        self._clear_if_due()
-        kept = text[: self.text_room]
-        self.text_room -= len(kept)
-        self.cut |= len(kept) < len(text)
-        if self.items and self.items[-1].get("name") == name:
-            self.items[-1]["text"].append(kept)
-        elif kept and len(self.items) < MAX_OUTPUTS:
-            self.items.append({"output_type": "stream", "name": name, "text": [kept]})
-
-
-class CapturedStream(io.TextIOBase):
-    encoding = "UTF-8"
-
-    def __init__(self, shell: "Shell", name: str) -> None:
-        self.shell, self.name = shell, name
-
-    def write(self, text: str) -> int:
-        if not isinstance(text, str):
-            raise TypeError(f"write() argument must be str, not {type(text)}")
-        if self.name == "stderr" and text:
-            self.shell.note_complaint()
-        self.shell.outputs.write(self.name, text)
-        return len(text)
-
-    def writable(self) -> bool:
-        return True
-
-    def fileno(self) -> int:
-        return 1 if self.name == "stdout" else 2
-
-    def close(self) -> None:
-        """Stay open, because later cells still need the stream."""
-
-
-def _bundle(data: dict[str, Any], metadata: dict[str, Any] | None) -> dict[str, Any]:
-    def as_text(value: object) -> str:
-        return base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
-
-    text = json.dumps({"data": data, "metadata": metadata or {}}, default=as_text, skipkeys=True)
-    return dict(json.loads(text))
-
-
-class Publisher(DisplayPublisher):
-    shell: "Shell"
-
-    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
-        name, bundle = (options.get("transient") or {}).get("display_id"), _bundle(data, metadata)
-        if options.get("update"):
-            for item in self.shell.outputs.items:
-                if name and item.get("display") == str(name):
-                    item.update(bundle)
-        else:
-            self.shell.outputs.add({"output_type": "display_data", "display": str(name), **bundle})
-
-    def clear_output(self, wait: bool = False) -> None:
-        self.shell.outputs.clear_next = wait
-        if not wait:
-            self.shell.outputs.drain()
-            self.shell.outputs.clear()
-
-
-class Hook(DisplayHook):
-    def write_output_prompt(self) -> None:
-        """A notebook has no prompts in its output."""
-
-    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
-        shell: Any = self.shell
-        shell.outputs.add({"output_type": "execute_result", **_bundle(format_dict, md_dict)})
-
-    def finish_displayhook(self) -> None:
-        self._is_active = False
+NO_KEYBOARD = "nobody is there to answer input() when a notebook is graded"
 
 
 class Shell(InteractiveShell):
+    """`judge/execution/requests.py` says what a request holds."""
+
     kernel = None  # pandas and others look for this to tell a notebook from a terminal
     under_grader = True
 
@@ -173,57 +45,132 @@ class Shell(InteractiveShell):
         shell: Shell = cls.instance(
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
         )
+        shell.db = {}  # IPython's own, which `%cd` writes to, lies outside the scratch folder
         shell.outputs = Outputs()
         shell.streams = {name: CapturedStream(shell, name) for name in ("stdout", "stderr")}
-        shell.cell_files = set()
+        shell.origins = Origins()
+        shell.givens = Givens(shell.user_ns, shell.origins)
         shell.request = {}
         return shell
 
     outputs: Outputs
     streams: dict[str, CapturedStream]
-    cell_files: set[str]  # under which the cells' code is compiled, except for test cells
+    origins: Origins
+    givens: Givens
     request: dict[str, Any]
-    progress: int | None = None  # a pipe that gets a byte as each statement starts
+    progress: int | None = None  # a pipe that gets a dot as each statement starts, and refusals
     figures = 0
-    statement = depth = 0
-    complained = False
+    depth = 0  # of statements within statements, as in the body of a `%%capture` cell
+    # About the running cell:
+    statement = 0
+    authors: dict[int, ast.stmt]  # the statements that are the author's, by number
+    missing: dict[str, ast.stmt]  # the source's definitions that the student's version lacks
+    is_authors = False  # whether the running statement is
+    shown_error: BaseException | None = None
+    complained = asked = False
+    exit_code: int | None = None  # of the running statement, if it is a shell command
 
     def run(self, request: dict[str, Any]) -> dict[str, Any]:
         """Run one cell, without the statements that `request` leaves out."""
-        for name, stream in self.streams.items():
-            if getattr(getattr(sys, name, None), "closed", True):
-                setattr(sys, name, stream)
-        self.request, self.statement, self.complained = request, 0, False
-        self.outputs.start(request["text_room"])
-        known = set(linecache.cache) if request["hidden"] else set()
-        result = self.run_cell(request["source"], store_history=not request["hidden"])
-        if request["hidden"]:  # keep its source out of later tracebacks
-            self.execution_count += 1
-            for name in set(linecache.cache) - known:
-                del linecache.cache[name]
+        self._begin(request)
+        shadowed = self.givens.shadowed() if request["watched"] else {}
+        with contextlib.ExitStack() as stack:
+            compared = []
+            if request["inspected"]:
+                named = [self.user_ns.get(word) for word in request["words"]]
+                compared = stack.enter_context(tampering.collecting(self.origins, named))
+            if request["test"]:  # the student may have sent it elsewhere
+                stack.enter_context(contextlib.redirect_stderr(self.streams["stderr"]))
+            result = self.run_cell(request["source"], store_history=True)
+        for statement in self.missing.values():
+            self.givens.make_up_for(statement)
         reply: dict[str, Any] = {"outputs": self.outputs.finish(), "cut": self.outputs.cut}
         error = result.error_before_exec or result.error_in_exec
         if error is not None:
-            reply |= describe_error(error, lambda it: it.f_code.co_filename in self.cell_files)
-            reply["exhausted"] = exhausted(error)
-        return {**reply, **_verdict(result.result), "complained": self.complained}
+            reply |= self._describe(error)
+        elif request["test"] and self.shown_error is not None:
+            reply |= self._describe(self.shown_error) | {"swallowed": True}
+        reply["undefined"] = [name for name in request["expected"] if name not in self.user_ns]
+        if request["watched"]:
+            reply["shadowed"] = shadowed | self.givens.shadowed()
+        if request["test"]:
+            reply |= verdict(result.result if self.exit_code is None else not self.exit_code)
+            reply["complained"] = self.complained
+            reply["tools"] = tampering.tools(self, self.givens.originals, request["words"])
+            reply["agreeable"] = any(map(tampering.agrees_with_anything, compared))
+        return reply
+
+    def _begin(self, request: dict[str, Any]) -> None:
+        for name, stream in self.streams.items():
+            if getattr(getattr(sys, name, None), "closed", True):
+                setattr(sys, name, stream)
+        builtins.input = getpass.getpass = self._refuse_input  # ipykernel sets its own each time
+        self.request, self.statement, self.authors = request, 0, {}
+        self.missing = self._definitions(request["definitions"]) if request["definitions"] else {}
+        self.shown_error = self.exit_code = None
+        self.complained = self.asked = False
+        self.givens.guard(request["guarded"], request["rebound"])
+        self.outputs.start(request["text_room"])
+
+    def _describe(self, error: BaseException) -> dict[str, Any]:
+        about = describe_error(error, lambda it: it.f_code.co_filename in self.origins.own_cells)
+        if isinstance(error, SyntaxError) and error.text:
+            about["line"] = error.text.strip()
+            about["message"] = f"{error.msg} (line {error.lineno})"
+        return about | {"exhausted": exhausted(error)}
+
+    def transform_ast(self, node: Any) -> Any:
+        """Tell the author's statements from the student's, and guard the author's names."""
+        node = InteractiveShell.transform_ast(self, node)
+        if not self.request.get("watched") or not isinstance(node, ast.Module):
+            return node
+        if self.depth:
+            if self.is_authors:
+                node.body = [self.givens.rewritten(it) for it in node.body]
+            return node
+        for number, statement in enumerate(node.body):
+            if self.request["authors"] or (
+                self.missing and self.missing.pop(ast.dump(statement), None)
+            ):
+                self.authors[number] = node.body[number] = self.givens.rewritten(statement)
+        return node
+
+    def _definitions(self, text: str) -> dict[str, ast.stmt]:
+        with contextlib.suppress(SyntaxError):
+            statements = ast.parse(self.transform_cell(text)).body
+            return {ast.dump(it): it for it in statements if isinstance(it, DEFINITIONS)}
+        return {}
 
     async def run_code(self, code_obj: Any, result: Any = None, *, async_: bool = False) -> bool:
-        if not self.depth:  # and not, say, the body of a `%%capture` cell
-            number, until = self.statement, self.request["until"]
-            self.statement += 1
-            if self.progress is not None:
-                with contextlib.suppress(OSError):
-                    os.write(self.progress, b".")
-            if number in self.request["skip"] or (until is not None and number >= until):
-                return False
-        if not self.request["test"]:
-            self.cell_files.add(code_obj.co_filename)
-        self.depth += 1
-        try:
-            return bool(await InteractiveShell.run_code(self, code_obj, result, async_=async_))
-        finally:
-            self.depth -= 1
+        with contextlib.ExitStack() as stack:
+            if not self.depth:
+                number, until = self.statement, self.request["until"]
+                self.statement += 1
+                self._tell_judge(b".")
+                if number in self.request["skip"] or (until is not None and number >= until):
+                    return False
+                self.is_authors, self.exit_code = number in self.authors, None
+                if self.is_authors:
+                    self.origins.note_given(code_obj)
+                    stack.enter_context(self.givens.adopting(self.authors[number]))
+            files = self.origins.given_cells if self.request["authors"] else self.origins.own_cells
+            files.add(code_obj.co_filename)
+            self.depth += 1
+            try:
+                failed = await InteractiveShell.run_code(self, code_obj, result, async_=async_)
+            finally:
+                self.depth -= 1
+        if failed and result is not None:
+            self.shown_error = self.shown_error or result.error_in_exec
+        # In Jupyter the student would have typed something, and the rest would have run.
+        goes_on = self.asked and not self.depth and not self.request["test"]
+        return bool(failed) and not goes_on
+
+    def safe_execfile(self, fname: Any, *args: Any, **kwargs: Any) -> None:
+        is_guarded = self.is_authors and self.givens.guarded
+        script = Path(fname).read_text(errors="replace") if is_guarded else ""
+        with self.givens.swapped(script):
+            InteractiveShell.safe_execfile(self, fname, *args, **kwargs)
 
     def should_run_async(self, raw_cell: str, **options: Any) -> bool:
         """ipykernel's loop is always running. Ours runs for the cells that look for it."""
@@ -232,19 +179,29 @@ class Shell(InteractiveShell):
         return bool(NEEDS_LOOP.search(raw_cell))
 
     def note_complaint(self) -> None:
-        """Under nbgrader a test may fail by writing to stderr. Warnings and answers may not."""
         if self.request.get("test") and not self.complained:
-            self.complained = not any(
-                frame.f_code.co_filename in self.cell_files
-                or str(frame.f_globals.get("__name__")).partition(".")[0] in BYSTANDERS
-                for frame, _ in traceback.walk_stack(sys._getframe())
-            )
+            self.complained = is_complaint(self.origins)
+
+    def note_refusal(self, refusal: Refusal) -> None:
+        self._tell_judge(refusal.value)
+
+    def _tell_judge(self, news: bytes) -> None:
+        if self.progress is not None:
+            with contextlib.suppress(OSError):
+                os.write(self.progress, news)
+
+    def _refuse_input(self, prompt: object = "", stream: object = None) -> NoReturn:
+        self.asked = True
+        self.note_refusal(Refusal.INPUT)
+        raise EOFError(NO_KEYBOARD)
 
     def showtraceback(self, exc_tuple: Any = None, *args: Any, **kwargs: Any) -> None:
         # IPython's own tracebacks take longer to format than most notebooks take to run.
-        _, error, trace = exc_tuple or sys.exc_info()
-        if error is None:
+        try:
+            _, error, trace = self._get_exc_info(exc_tuple)  # it sets `sys.last_value`
+        except ValueError:
             return
+        self.shown_error = self.shown_error or error
         if isinstance(error, UsageError):
             self.show_usage_error(error)
             return
@@ -269,7 +226,9 @@ class Shell(InteractiveShell):
     def system(self, cmd: str) -> None:
         command = self.var_expand(cmd, depth=1)
         done = subprocess.run(command, shell=True, executable=shutil.which("bash"), check=False)
-        self.user_ns["_exit_code"] = done.returncode
+        self.exit_code = self.user_ns["_exit_code"] = done.returncode
+        if done.returncode and INSTALLS.search(command):
+            self.note_refusal(Refusal.INSTALLING)
 
     def enable_gui(self, gui: Any = None) -> None:
         """Do nothing, because there is no screen."""
@@ -286,20 +245,3 @@ def exhausted(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "memory"
     return EXHAUSTED.get(error.errno or 0, "") if isinstance(error, OSError) else ""
-
-
-def _verdict(value: Any) -> dict[str, Any]:
-    """Return what the last value of a test cell says, where its text would mislead nbgrader."""
-    kind = type(value)
-    if kind.__name__ == "TestProgram":
-        value, kind = value.result, type(value.result)
-    if kind.__module__.startswith("unittest.") and hasattr(value, "wasSuccessful"):
-        return {"truth": bool(value.wasSuccessful())}
-    if kind.__name__ == "ExitCode":
-        return {"truth": not value}
-    if kind.__name__ in ("bool", "bool_"):
-        return {"truth": bool(value)}
-    if isinstance(value, numbers.Real):
-        with contextlib.suppress(OverflowError):
-            return {"number": float(value)}
-    return {}

@@ -6,6 +6,8 @@ import sys
 
 from autograder.errors import UserError
 
+LISTENER_TAKEN = "another program already listens to its system calls through seccomp"
+
 
 def abi_cap() -> int:
     """Return the newest Landlock version to use. docs/security.md says how to lower it."""
@@ -25,17 +27,31 @@ def obstacle() -> str:
 
 
 def require_confinement() -> None:
-    if why := obstacle():
+    why = obstacle()
+    advice = (
+        "Grade on Linux 5.13 or later with Landlock on and libseccomp installed, in WSL2, or in a "
+        "container on such a kernel."
+    )
+    if why == LISTENER_TAKEN:
+        advice = (
+            "WSL2 does that for mirrored networking. There, set networkingMode=NAT under [wsl2] in "
+            "your .wslconfig, and run `wsl --shutdown`. Elsewhere, grade outside the container or "
+            "sandbox that does it."
+        )
+    if why:
         raise UserError(
             f"This host cannot confine submissions ({why}).\n"
-            "Grade on Linux 5.13 or later with Landlock on and libseccomp installed, in WSL2, or "
-            "in a container on such a kernel. For submissions that you trust, pass --unconfined."
+            f"{advice} For submissions that you trust, pass --unconfined."
         )
 
 
 if __name__ == "__main__":
     from autograder.sandbox.inside import confine
+    from autograder.sandbox.syscalls import ListenerTaken
 
     confine.confine_parent([], [], abi_cap())
-    confine.confine_submission([], [], abi_cap())
+    try:
+        confine.confine_submission([], [], abi_cap())
+    except ListenerTaken:
+        sys.exit(LISTENER_TAKEN)
     os._exit(0)

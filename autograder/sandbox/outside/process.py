@@ -103,8 +103,6 @@ class ForkServer:
     def __init__(self, kernel: Kernel, imports: Sequence[str], assignment: Assignment) -> None:
         self.limits, self.confined = limits, confined = assignment.limits, assignment.confined
         self.home = Path(tempfile.mkdtemp(prefix="autograder-")).resolve()
-        self.shared = self.home / "shm"
-        self.shared.mkdir()
         brought = ["autograder", *(["py_landlock", "pyseccomp"] if sys.platform == "linux" else [])]
         files = [spec.origin for spec in map(importlib.util.find_spec, brought) if spec]
         cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
@@ -131,8 +129,9 @@ class ForkServer:
                 {
                     "op": "start",
                     "home": str(self.home),
-                    "shared": str(self.shared),
                     "imports": list(imports),
+                    "given_files": sorted(assignment.files.keys() - set(assignment.replaceable)),
+                    "exercise_files": [*assignment.source.exercise_files, *assignment.replaceable],
                     "confined": confined,
                     "private": [*assignment.private, str(self.home)],
                     "readable": assignment.readable,
@@ -151,13 +150,14 @@ class ForkServer:
         return _ready(self.about)
 
     def scratch(self, name: str) -> Scratch:
-        return Scratch(self.home / name, self.shared)
+        return Scratch(self.home / name, self.ready()["links"])
 
     def parent(self, scratch: Scratch) -> Process:
         """Return a confined process from which submissions that work in `scratch` are forked."""
         self.ready()
         with trusted("the fork server"):
-            parent = self.process.fork({"become": "parent", "scratch": str(scratch.root)})
+            folders = list(map(str, scratch.folders))
+            parent = self.process.fork({"become": "parent", "folders": folders})
             _ready(fields(parent.receive()))
         return parent
 

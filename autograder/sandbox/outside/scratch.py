@@ -3,17 +3,21 @@
 import contextlib
 import os
 import shutil
+import stat
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from autograder.records import Limits
 
 
 class Scratch:
-    def __init__(self, root: Path, shared: Path) -> None:
-        self.root = root
-        self.folders = [root, shared]  # `shared` stands in for /dev/shm
+    def __init__(self, root: Path, links: Mapping[str, str]) -> None:
+        """`links` go in the notebook's /tmp, and lead to what it needs of the host's."""
+        self.root, self.links = root, links
+        # These two become its /tmp and /dev/shm. They lie beside it, where it cannot remove them.
+        self.tmp, self.shm = root.with_suffix(".tmp"), root.with_suffix(".shm")
+        self.folders = [root, self.tmp, self.shm]
         self.given = (0, 0)  # files and bytes that we put there, which do not count
 
     def fill(self, files: Mapping[str, bytes]) -> None:
@@ -24,6 +28,8 @@ class Scratch:
                 remove(entry.path)
         for name in ("work", "home"):
             (self.root / name).mkdir()
+        for name, target in self.links.items():
+            (self.tmp / name).symlink_to(target)
         for name, content in files.items():
             path = self.root / "work" / name
             # A submitted file may stand where the assignment has a folder, or the reverse.
@@ -45,6 +51,29 @@ class Scratch:
                             files[str(Path(folder, name).relative_to(work))] = file.read()
         return files
 
+    @contextlib.contextmanager
+    def entry(self, seen: str) -> Iterator[int | None]:
+        """Yield a descriptor of what a submission sees at this path, if that lies in here.
+
+        No link is followed, so whatever the submission does meanwhile, it is nothing outside.
+        """
+        own = f"/{self.root.parent.name}/{self.root.name}/"
+        if own in seen:
+            start, rest = self.root, seen.partition(own)[2]
+        elif seen.startswith("/tmp/"):
+            start, rest = self.tmp, seen.removeprefix("/tmp/")
+        else:
+            yield None
+            return
+        with contextlib.ExitStack() as stack:
+            found: int | None = None
+            for name in [str(start), *rest.split("/")]:
+                if name in ("", ".", ".."):
+                    raise FileNotFoundError(seen)
+                found = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=found)
+                stack.callback(os.close, found)
+            yield None if found is None or stat.S_ISLNK(os.fstat(found).st_mode) else found
+
     def listing(self, most: float = float("inf")) -> list[tuple[str, int, int]]:
         """Return the path, size and time of change of each entry.
 
@@ -59,7 +88,7 @@ class Scratch:
                         info = entry.stat(follow_symlinks=False)
                         is_folder = entry.is_dir(follow_symlinks=False)
                         found.append(
-                            (entry.path, info.st_size, 0 if is_folder else info.st_mtime_ns)
+                            (entry.path, info.st_size, 0 if is_folder else info.st_ctime_ns)
                         )
                         if is_folder:
                             pending.append(entry.path)

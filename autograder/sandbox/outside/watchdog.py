@@ -6,6 +6,7 @@ import errno
 import fcntl
 import os
 import select
+import shutil
 import signal
 import struct
 import sys
@@ -16,19 +17,23 @@ from typing import Any
 import psutil
 
 from autograder.records import Limits
+from autograder.sandbox.outside import attributes
 from autograder.sandbox.outside.scratch import Scratch
+from autograder.sandbox.refusals import Refusal
 
 TICK = 0.2
 LEAST_CHARGE = 0.1  # share of waiting time that counts even on the busiest machine
 ZOMBIE = 0.05  # of a process: one that has ended, but was not waited for, still takes a process id
 REWRITES = 16  # times the disk limit may be written in all, counting what was deleted
+LEAST_FREE = 16 * 2**20  # below this, a submission may have failed for want of space
+MAX_PROMPTS = 1000  # a loop that asks again after each error would never end
 RECEIVE, RESPOND, CONTINUE = 0xC0502100, 0xC0182101, 1  # linux/seccomp.h
 NOTICE, RESPONSE = struct.Struct("QIIiIQ6Q"), struct.Struct("QqiI")
 CLONE_NAMESPACES = 0x7E020000
 
 
 class Stopped(Exception):
-    """Submitted code reached a limit or died: time, memory, disk, files, processes or crash."""
+    """Submitted code reached a limit or died. `judge/execution/plan.py` has the causes."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(cause)
@@ -44,8 +49,9 @@ class Watchdog:
         self.deadline = float("inf")
         self.started = 0  # threads and processes, ever
         self.starter = 0  # the statement of this cell that started the latest of them
-        self._progress = progress  # a pipe that gets a byte as each top-level statement starts
-        self._statements = 0
+        self._progress = progress  # a pipe that gets a dot as each statement starts, and refusals
+        self._statements = self._prompts = 0
+        self._refusals: set[Refusal] = set()
         self._headroom = limits.processes  # tasks that may start before we need to count again
         self._waited = 0.0
         self._ticks = 0
@@ -54,6 +60,7 @@ class Watchdog:
 
     def allow(self, seconds: float) -> None:
         self.deadline = self.spent + self._waited + seconds
+        self._prompts = 0
 
     def next_cell(self, seconds: float) -> None:
         self.allow(seconds)
@@ -61,9 +68,30 @@ class Watchdog:
 
     def statements(self) -> int:
         """Return how many statements of the running cell have started."""
-        with contextlib.suppress(BlockingIOError):
-            self._statements += len(os.read(self._progress, 2**16))
+        self._read_progress()
         return self._statements
+
+    def take_refusals(self) -> set[Refusal]:
+        """Return what has been refused since this was last called."""
+        self._read_progress()
+        self._check_disk()
+        found, self._refusals = self._refusals, set()
+        return found
+
+    def _read_progress(self) -> None:
+        with contextlib.suppress(BlockingIOError):
+            news = os.read(self._progress, 2**16)
+            self._statements += news.count(b".")
+            self._prompts += news.count(Refusal.INPUT.value)
+            self._refusals.update(it for it in Refusal if it.value in news)
+
+    def _check_disk(self) -> None:
+        """Note if the host's disk may have been full, though the submission kept to its limit."""
+        free = shutil.disk_usage(self.scratch.root).free
+        if free < self.limits.disk_mb * 2**20 and (
+            free < LEAST_FREE or sum(map(_bytes_written, self.members())) > free
+        ):
+            self._refusals.add(Refusal.DISK)
 
     def wait(self, descriptor: int, event: int) -> None:
         """Return when `descriptor` is ready. Raises `Stopped` at a limit."""
@@ -143,34 +171,45 @@ class Watchdog:
         # A deleted file can also be kept alive where we cannot see it, such as in a mapping.
         if sum(map(_bytes_written, busy)) > REWRITES * self.limits.disk_mb * 2**20:
             raise Stopped("disk")
+        self._check_disk()
+        self._read_progress()
+        if self._prompts > MAX_PROMPTS:
+            raise Stopped("input")
         if self.spent > self.deadline:
             raise Stopped("time")
 
     def _rule(self, listener: int) -> None:
-        """Answer the kernel's question about one new task or signal."""
-        from autograder.sandbox.syscalls import numbers
+        """Answer the kernel's question about one system call."""
+        from autograder.sandbox.syscalls import DELEGATED, numbers
 
         notice = bytearray(NOTICE.size)
         try:
             fcntl.ioctl(listener, RECEIVE, notice)
         except OSError:  # the caller has died meanwhile
             return
-        ticket, _, _, number, _, _, first, *_ = NOTICE.unpack(notice)
-        call, crowded = numbers()[number], False
-        if call in ("kill", "tgkill"):
-            allowed = self._within(ctypes.c_int(first).value)
+        ticket, pid, _, number, _, _, *arguments = NOTICE.unpack(notice)
+        call = numbers()[number]
+        if call in DELEGATED.split():
+            answer = -attributes.carry_out(call, arguments, pid, self.scratch), 0
+        elif call == "socket":
+            self._refusals.add(Refusal.NETWORK)
+            answer = -errno.EACCES, 0
         else:
-            self.started, self.starter = self.started + 1, self.statements()
-            if self._headroom <= 0:
-                self._headroom = self.limits.processes - self.extra_tasks()
-            crowded = self._headroom <= 0
-            self._headroom -= 1
-            allowed = not crowded and not (call == "clone" and first & CLONE_NAMESPACES)
-        if crowded:  # no answer: the caller waits until it is killed
-            raise Stopped("processes")
-        answer = (0, CONTINUE) if allowed else (-errno.EPERM, 0)
+            answer = (0, CONTINUE) if self._allows(call, arguments[0]) else (-errno.EPERM, 0)
         with contextlib.suppress(OSError):
             fcntl.ioctl(listener, RESPOND, RESPONSE.pack(ticket, 0, *answer))
+
+    def _allows(self, call: str, first: int) -> bool:
+        """Rule on a signal or a new task."""
+        if call in ("kill", "tgkill"):
+            return self._within(ctypes.c_int(first).value)
+        self.started, self.starter = self.started + 1, self.statements()
+        if self._headroom <= 0:
+            self._headroom = self.limits.processes - self.extra_tasks()
+        self._headroom -= 1
+        if self._headroom < 0:  # no answer: the caller waits until it is killed
+            raise Stopped("processes")
+        return not (call == "clone" and first & CLONE_NAMESPACES)
 
     def _within(self, target: int) -> bool:
         try:
