@@ -100,7 +100,7 @@ def test_a_hidden_test_shows_its_hint_but_not_its_values(tmp_path):
 
 
 def test_a_visible_tests_numbers_are_not_given_to_a_hidden_one(folder):
-    tests = words(pages(folder, "ben")["ben"]).partition("centre ✗ 0 / 4")[2].split("Two points")[1]
+    tests = words(pages(folder, "ben")["ben"].partition('id="q-check_centre"')[2])
     visible, hidden = tests.partition("The visible tests’ code")[0].split("(hidden)")
     assert "should be" in visible and not re.search(r"\d", hidden)
 
