@@ -207,7 +207,9 @@ class Shell(InteractiveShell):
             return
         while trace and trace.tb_frame.f_globals is not self.user_global_ns:
             trace = trace.tb_next
-        lines = "".join(traceback.format_exception(type(error), error, trace, limit=-20))
+        shown = traceback.TracebackException(type(error), error, trace, limit=-20)
+        shown.stack[:] = [it for it in shown.stack if it.filename != __file__]
+        lines = "".join(shown.format())
         self.outputs.add(
             {
                 "output_type": "error",
