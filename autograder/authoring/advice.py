@@ -29,11 +29,8 @@ def advice(course: Course, assignment: Assignment) -> Iterator[str]:
                 "`### END SOLUTION` after the answer."
             )
     code = [it.source for it in cells if it.cell_type == "code"]
-    code += [it.decode(errors="replace") for n, it in assignment.files.items() if n.endswith(".py")]
     for path, file in source.exercise_files.items():
-        if not any(taken_from(file, it) or path in it for it in code if it != file.source):
-            yield f"{path} is an exercise, but no notebook imports it, so no test can judge it."
-        elif not any(RELOADS.search(it) for it in code):
+        if any(taken_from(file, it) for it in code) and not any(map(RELOADS.search, code)):
             yield (
                 f"A kernel imports {path} only once, so tests would miss a student's edits. Put "
                 "`%load_ext autograder` above the import: it loads an edited file again."

@@ -21,10 +21,11 @@ def cells_of(source: Source) -> list[Cell]:
 
 
 def leaks(assignment: Assignment) -> Iterator[str]:
-    """Yield each given file that holds something hidden."""
+    """Yield each file that students would get, and that holds something hidden."""
     cells = cells_of(assignment.source)
     secrets = [line for cell in cells for line in sorted(_secrets(cell, cells))]
-    for name, content in assignment.files.items():
+    stubs = {path: it.released.encode() for path, it in assignment.source.exercise_files.items()}
+    for name, content in (assignment.files | stubs).items():
         if b"\0" in content[:1000]:
             continue
         text, is_module = content.decode(errors="replace"), name.endswith(".py")
@@ -32,7 +33,10 @@ def leaks(assignment: Assignment) -> Iterator[str]:
         # A helper module may share one line with a solution by chance.
         if len(found) > (1 if is_module else 0) or "BEGIN SOLUTION" in text:
             example = f" (`{found[0]}`)" if found else ""
-            yield f"{name} would give students hidden code{example}. Move it."
+            advice = "Move it"
+            if is_module and "BEGIN SOLUTION" in text:
+                advice = "If it is an exercise, import it in a notebook. If not, move it"
+            yield f"{name} would give students hidden code{example}. {advice}."
         elif is_module and (marker := MARKER.search(text)):
             yield (
                 f"{name} has `{marker[0].strip()}`, but students would get all of it. Only a file "

@@ -1,11 +1,28 @@
-"""Which names a piece of code takes from one of the assignment's own `.py` files."""
+"""Whether and how an assignment uses one of its own `.py` files."""
 
 import ast
 import re
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from autograder.judge.notebook import texts
 from autograder.records import Cell
+
+
+def is_asked_for(name: str, uses: Collection[str]) -> bool:
+    """Return whether any of the texts imports or names the file, and none of them writes it.
+
+    A script export of a notebook has solution markers too, and is no exercise.
+    """
+    path = PurePosixPath(name)
+    module = "|".join(map(re.escape, [*path.parts[:-1], path.stem]))
+    named = re.compile(
+        rf"^[ \t]*(import|from|%run)\b.*\b({module})\b|[\"']({module})[\"']"
+        rf"|\b{re.escape(path.name)}\b",
+        re.MULTILINE,
+    )
+    written = re.compile(rf"\s*%%(writefile|file) +(\./)?{re.escape(name)}\s")
+    return any(map(named.search, uses)) and not any(map(written.match, uses))
 
 
 def taken_from(file: Cell, code: str) -> set[str]:

@@ -32,9 +32,9 @@ def read_source(course: Course, name: str, notebooks: Sequence[str] | None = Non
     if notebooks is None:
         notebooks = handout(course, name, (), releasing=True).notebooks
     paths = [course.path("source", name) / f"{notebook}.ipynb" for notebook in notebooks]
-    prepared = [prepare(course, name, path) for path in paths]
-    files = exercise_files(course, name, _handed_out(course, name), _replaceable(course, name))
-    return Source(name, with_files(prepared, files))
+    source = Source(name, tuple(prepare(course, name, path) for path in paths))
+    files = exercise_files(course, source, _handed_out(course, name), _replaceable(course, name))
+    return Source(name, with_files(source.notebooks, files))
 
 
 def _handed_out(course: Course, name: str) -> dict[str, bytes]:

@@ -90,7 +90,5 @@ def _try(opening: str, code: dict[str, str], readable: str) -> dict[str, set[str
     faults = {}
     for label, cell in zip(code, ran, strict=True):
         causes = {note.cause for note in graded.result.notes if note.grade_id == cell["id"]}
-        faults[label] = causes | (
-            {it["output_type"] for it in cell["outputs"]} & {"error"}
-        )
+        faults[label] = causes | ({it["output_type"] for it in cell["outputs"]} & {"error"})
     return faults

@@ -343,14 +343,23 @@ def test_from_a_download_to_feedback_and_through_a_renaming(released, tmp_path):
 def test_numbered_files_are_told_apart_and_an_author_is_advised(tmp_path):
     solved = "def f():\n    ### BEGIN SOLUTION\n    return {}\n    ### END SOLUTION\n"
     cells = [check(f"t{n}", n, f"%run task-{n}.py\nassert f() == {n}") for n in (1, 2)]
+    cells.append(text("Also write spare.py."))
     files = {f"task-{n}.py": solved.format(n) for n in (1, 2)}
     files["spare.py"] = "### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n"
-    unused, outside = release(open_course(course_with(tmp_path, cells, files)), "lab").remarks
-    assert "spare.py is an exercise, but no notebook imports it" in unused
+    [outside] = release(open_course(course_with(tmp_path, cells, files)), "lab").remarks
     assert "spare.py has a solution outside any function" in outside
     with Lab(tmp_path).judging() as lab:
         sent = {f"task-{n} (1).py": f"def f():\n    return {n}" for n in (1, 2)}
         assert scores(grade(lab, sent)) == {"t1": 1, "t2": 2}
+
+
+@pytest.mark.parametrize("first_line", ["", "%%writefile lab.py\n"])
+def test_a_notebooks_own_code_in_a_file_is_no_exercise(tmp_path, first_line):
+    code = "### BEGIN SOLUTION\nx = 1\n### END SOLUTION\n"
+    course_with(tmp_path, [answer("x", first_line + code)], {"lab.py": code})
+    with pytest.raises(UserError, match="lab.py would give students hidden code"):
+        release(open_course(tmp_path), "lab")
+    assert not Lab(tmp_path).source.exercise_files
 
 
 def test_a_mark_for_a_task_is_tied_to_the_file(tmp_path):
@@ -358,3 +367,24 @@ def test_a_mark_for_a_task_is_tied_to_the_file(tmp_path):
     with Lab(course_with(tmp_path, [CELLS[1], task])).judging() as lab:
         [mark] = grade(lab, {"stats.py": OWN}).result.marks
     assert (mark.score, mark.answer) == (None, OWN)
+
+
+def test_the_failing_line_is_the_students_own_in_the_file(lab):
+    graded = grade(lab, {"stats.py": OWN.replace("len(values)", "values.size")})
+    lines = {it.line for mark in graded.result.marks for it in mark.outcomes}
+    assert lines == {"return sum(values) / values.size"}
+
+
+def test_a_skeleton_that_nbgrader_is_set_to_keep(tmp_path):
+    cells = [
+        locked("load", "import work"),
+        check("t1", 1, "assert work.half(8) == 4"),
+        check("t2", 1, "assert work.half(1) == 0.5"),
+    ]
+    config = "c.Autograde.exclude_overwriting = {'lab': ['work.py']}"
+    course_with(tmp_path, cells, {"work.py": "def half(x):\n    pass\n"}, config=config)
+    stale, unproved = release(open_course(tmp_path), "lab").remarks
+    assert "imports work.py only once" in stale and "could not be proved: t1, t2" in unproved
+    with Lab(tmp_path).judging() as lab:
+        graded = grade(lab, {"work.py": "def half(x):\n    return x // 2\n"})
+    assert (scores(graded), notes(graded)) == ({"t1": 1, "t2": 0}, "")

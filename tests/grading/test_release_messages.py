@@ -72,11 +72,14 @@ def test_an_answer_that_loses_its_def_line_is_pointed_out(tmp_path):
     assert remark.startswith("f has no solution markers") and "`def f(x):`" in remark
 
 
-def test_the_first_error_is_named_and_not_only_what_follows_from_it(tmp_path):
-    cells = [locked("load", "from math import gone"), *PLAIN, check("u", 1, "assert gone(x)")]
+@pytest.mark.parametrize(
+    "test", ["assert gone(x)", "%%check x\ndef test(student):\n    student.gone"]
+)
+def test_the_first_error_is_named_and_not_only_what_follows_from_it(tmp_path, test):
+    load = locked("load", "%load_ext autograder\nfrom math import gone")
     with pytest.raises(UserError) as error:
-        released(tmp_path, cells)
-    assert "is in load: ImportError: cannot import name 'gone'" in str(error.value).split("\n")[1]
+        released(tmp_path, [load, *PLAIN, check("u", 1, test)])
+    assert str(error.value).count("ImportError: cannot import name 'gone'") == 1
 
 
 def test_a_check_that_any_agreeable_object_passes_is_refused(tmp_path):

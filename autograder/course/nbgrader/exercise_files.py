@@ -8,30 +8,31 @@ from nbgrader import preprocessors as steps
 from nbgrader import utils
 
 from autograder.course.folder import Course
+from autograder.course.imports import is_asked_for
 from autograder.course.nbgrader.markers import Markers, markers_of, region
 from autograder.course.nbgrader.prepare import QUIET
 from autograder.errors import UserError
 from autograder.judge.notebook.handed_in import file_id
-from autograder.records import Cell, digest
+from autograder.records import Cell, Source, digest
 
 
 def exercise_files(
-    course: Course, assignment: str, files: Mapping[str, bytes], replaceable: Collection[str]
+    course: Course, source: Source, files: Mapping[str, bytes], replaceable: Collection[str]
 ) -> list[Cell]:
-    """Return the files that have solution markers, or whose submitted version is set to count."""
+    """Return the used files that have solution markers, and those that are set to be kept."""
     markers, cells = markers_of(course), []
-    for name, content in sorted(files.items()):
+    modules = {name: it for name, it in sorted(files.items()) if name.endswith(".py")}
+    in_notebooks = [cell.source for notebook in source.notebooks for cell in notebook.cells]
+    for name, content in modules.items():
         is_marked = any(mark.encode() in content for mark in markers.solution)
-        if not name.endswith(".py") or not (is_marked or name in replaceable):
-            continue
-        try:
-            source = importlib.util.decode_source(content)
-            released = _stub(course, source, markers) if is_marked else source
-        except (RuntimeError, SyntaxError, ValueError) as error:
-            path = course.path("source", assignment) / name
-            raise UserError(f"{path}: {error}") from None
-        shown = region(markers.hidden).sub("", source)
-        cells.append(_cell(name, source, released, markers.worked(shown), markers))
+        others = (it.decode(errors="replace") for other, it in modules.items() if other != name)
+        if name in replaceable or (is_marked and is_asked_for(name, [*in_notebooks, *others])):
+            try:
+                text = importlib.util.decode_source(content)
+                released = _stub(course, text, markers) if is_marked else text
+            except (RuntimeError, SyntaxError, ValueError) as error:
+                raise UserError(f"{course.path('source', source.name) / name}: {error}") from None
+            cells.append(_cell(name, text, released, markers))
     return cells
 
 
@@ -47,7 +48,7 @@ def _stub(course: Course, source: str, markers: Markers) -> str:
     return released
 
 
-def _cell(name: str, source: str, released: str, worked: str, markers: Markers) -> Cell:
+def _cell(name: str, source: str, released: str, markers: Markers) -> Cell:
     about = {"grade": False, "locked": False, "solution": True, "task": False}
     metadata = {
         "nbgrader": {**about, "grade_id": file_id(name), "schema_version": 3},
@@ -60,7 +61,7 @@ def _cell(name: str, source: str, released: str, worked: str, markers: Markers) 
         released=released,
         id=f"file-{digest(name)[:8]}",
         grade_id=file_id(name),
-        worked=worked,
+        worked=markers.worked(region(markers.hidden).sub("", source)),
         scheme="\n".join(region(markers.scheme).findall(source)).strip(),
         checksum=utils.compute_checksum(new_code_cell(released, metadata=metadata)),
         metadata=metadata,

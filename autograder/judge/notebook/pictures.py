@@ -5,7 +5,9 @@ import re
 from autograder.records import digest
 
 # Some editors wrap the long line.
-PASTED = re.compile(r"data:image/[\w+.-]++;base64,[\w+/=]++(?:\s++[\w+/=]{60,}+)*+", re.ASCII)
+PASTED = re.compile(
+    r"data:[\w+./-]++(?:;[\w-]++=[\w.-]++)*+;base64,[\w+/=]++(?:\s++[\w+/=]{60,}+)*+", re.ASCII
+)
 
 
 def without_pictures(text: str) -> str:
