@@ -97,7 +97,7 @@ class Notebook(Record, frozen=True):
     cells: tuple[Cell, ...]
     metadata: dict[str, Any] = {}
     exercises: tuple[Exercise, ...] = ()  # one for each graded cell, in order
-    removed: tuple[str, ...] = ()  # cells of text that only earlier releases had
+    removed: tuple[str, ...] = ()  # the author's cells that only earlier releases had
 
     @property
     def own_cells(self) -> tuple[Cell, ...]:

@@ -30,7 +30,7 @@ def redefine(notebook: dict[str, Any], path: str, code: str, afresh: bool = Fals
     ]
     same_name = [(file, it) for file, it in files if file.endswith(os.path.basename(path))]
     homes = [it for file, it in same_name if os.path.realpath(file) == path]
-    compiled = compile(code, path if afresh else "<variant>", "exec")
+    compiled = compile(code, path, "exec")
     if not homes:  # `%run` leaves a file's names in the notebook
         exec(compiled, notebook)
     for home in homes:

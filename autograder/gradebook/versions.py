@@ -213,11 +213,11 @@ def _remember_releases(source: Source, before: Source | None, renames: Renames) 
             ids.add((was.id if was else "", old.question.name))
         return replace(cell, earlier=tuple(sorted(texts)), former_ids=tuple(sorted(ids)))
 
-    prose = {renames.notebooks.get(it.name, it.name): _prose(it) for it in old_notebooks}
+    given = {renames.notebooks.get(it.name, it.name): _given_texts(it) for it in old_notebooks}
     notebooks = []
     for notebook in source.notebooks:
         notebook = replace(notebook, cells=tuple(remember(notebook, it) for it in notebook.cells))
-        removed = prose.get(notebook.name, set()) - _prose(notebook)
+        removed = given.get(notebook.name, set()) - _given_texts(notebook)
         notebooks.append(replace(notebook, removed=tuple(sorted(removed))))
     return replace(source, notebooks=tuple(notebooks))
 
@@ -235,7 +235,7 @@ def _remember_files(
     return replace(source, given=given)
 
 
-def _prose(notebook: Notebook) -> set[str]:
-    """Return every text that students have been given to read in this notebook."""
-    cells = (it for it in notebook.cells if it.cell_type != "code" and it.role not in ANSWERS)
+def _given_texts(notebook: Notebook) -> set[str]:
+    """Return every text that students have been given to read or run in this notebook."""
+    cells = (it for it in notebook.cells if not it.automatic and it.role not in ANSWERS)
     return {*notebook.removed, *(text for it in cells for text in (it.released, *it.earlier))}

@@ -190,6 +190,11 @@ def test_the_file_is_enough_where_the_notebook_only_tests_it(lab, folder):
     assert scores(graded) == FULL and not flagged(graded)
 
 
+def test_a_file_that_the_notebook_writes_need_not_be_handed_in(lab):
+    graded = grade(lab, {}, added=[cell(f"%%writefile stats.py\n{OWN}")])
+    assert scores(graded) == FULL and not flagged(graded)
+
+
 def test_a_syntax_error_is_named_with_its_line(lab):
     graded = grade(lab, {"stats.py": OWN.replace("Spread:", "Spread")})
     assert graded.result.score == 0 and "stats.py has a syntax error on line 5" in notes(graded)

@@ -67,6 +67,7 @@ WRONG = {
         {"scaled": f"%precision 3\n{HEADING}    ### BEGIN SOLUTION\n    return [0]\nscaled([1])"},
         "",
     ),
+    "is timed": ("scaled", {"scaled": f"%%time\nn = 1\n{HEADING}    return [n, n]"}, ""),
     "is a class": (
         "Counter",
         {"Counter": "class Counter(Base):\n    def step(self):\n        return self.start"},
@@ -121,7 +122,15 @@ def pasted(tmp_path_factory, examples):
         yield lab
 
 
-@pytest.mark.parametrize("kind", WRONG)
+STOPPED = {"is no Python": "SyntaxError", "fails before its value": "ZeroDivisionError"}
+
+
+@pytest.mark.parametrize("kind", STOPPED)
+def test_an_answer_that_was_never_defined_is_still_told_its_own_error(pasted, kind):
+    assert STOPPED[kind] in mark_for(pasted, kind).outcomes[0].hint
+
+
+@pytest.mark.parametrize("kind", [it for it in WRONG if it not in STOPPED])
 def test_a_pasted_example_is_released_and_gives_its_hint(pasted, kind):
     mark = mark_for(pasted, kind)
     assert (mark.hint, mark.example) == (f"It {kind}.", "")

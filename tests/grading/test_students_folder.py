@@ -8,6 +8,7 @@ from harness import (
     CELLS,
     Lab,
     autograder,
+    exported,
     flagged,
     make_course,
     notes,
@@ -157,6 +158,17 @@ def test_a_withdrawn_answer_does_not_spoil_a_new_test(tmp_path):
         handed_in[4:6] = [answer("a3", "other = len(result) - 3")]
         graded = lab.grade(notebook(handed_in))
         assert scores(graded)["t3"] == 1 and flagged(graded) and "`result`" in notes(graded)
+
+
+def test_the_given_code_of_a_withdrawn_question_does_not_spoil_a_new_test(tmp_path):
+    first = [solution("a1", "rows = [1]"), check("t1", 1, "assert rows == [1]")]
+    second = [cell("rows.clear()", id="reset"), solution("a2", "n = 0"), check("t2", 1, "n")]
+    lab = Lab(make_course(tmp_path, first + second, {}))
+    lab.submit("ada", lab.notebook())
+    autograder(tmp_path, "grade", "lab")
+    make_course(tmp_path, [*first, check("length", 2, "assert len(rows) == 1")], {})
+    autograder(tmp_path, "grade", "lab")
+    assert float(exported(tmp_path)["ada"]["score"]) == 3
 
 
 @pytest.mark.parametrize("stub", ["deleted", "above", "below"])

@@ -17,6 +17,9 @@ from autograder.records import AutoMark, Cell
 from autograder.roles import checked_names
 
 MAX_EXAMPLE = 20_000  # characters
+MAX_VALUE = 200  # characters
+MAX_STATEMENTS = 2000
+RUNS_ITS_BODY = ("%%time", "%%capture")
 MARKER = re.compile(r"^.*#.*(BEGIN|END) (SOLUTION|HIDDEN TESTS|MARK SCHEME).*\n?", re.MULTILINE)
 
 
@@ -39,6 +42,8 @@ def example(rebuilt: Rebuilt, position: int, marks: Collection[AutoMark]) -> str
         asked |= {name for name in re.findall(r"\.(\w+)", question.source) if home.get(name)}
 
     written = list(_written(cells, notebook.cells, answers, right))
+    if len(written) > MAX_STATEMENTS:
+        return ""
     parts = _needed(written, asked, {name for name, file in home.items() if file})
     bound = {name for it, _, _ in written for name in it.binds | it.imports}
     missing = [f"del {name}" for name in sorted(asked - bound) if name in home]
@@ -61,12 +66,15 @@ def _written(
     authors = {texts.tidy(it.text) for text in code for it in statements_in(text)}
     for placed in cells:
         cell = placed.origin
-        if cell and cell.automatic:
+        text = placed.text.lstrip()
+        if text.startswith(RUNS_ITS_BODY):
+            text = text.partition("\n")[2]
+        if (cell and cell.automatic) or text.startswith("%%"):
             continue
         is_answer = cell is not None and cell.grade_id in answers and not cell.file
         # The solution can stand in for an earlier answer that is right.
         solved = texts.global_names(cell.worked) if cell and cell.grade_id in right else set()
-        for it in statements_in(placed.text):
+        for it in statements_in(text):
             if it.text.startswith("raise "):  # what is left of a stub ends its cell
                 break
             is_own = texts.tidy(it.text) not in authors and not it.touches & solved
@@ -115,7 +123,8 @@ def _declared(code: str, targets: list[str], name_error: bool) -> str:
         case [ast.FunctionDef(name=name) | ast.ClassDef(name=name)] if name in targets:
             return f"@{call})\n{code}"
         case [ast.Assign(targets=[ast.Name(id=name)], value=value)] if name == targets[0]:
-            return f"{call}, value={ast.unparse(value)})"
+            if len(code) < MAX_VALUE:
+                return f"{call}, value={ast.unparse(value)})"
     for quotes in ('"""', "'''"):
         if quotes not in code and code.replace("\n", "").replace("\t", "").isprintable():
             return f"{call}, code=r{quotes}\n{code}\n{quotes})"

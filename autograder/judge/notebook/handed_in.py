@@ -9,9 +9,9 @@ from os.path import commonprefix
 from pathlib import PurePosixPath
 
 from autograder.judge.notebook import texts
-from autograder.judge.notebook.rebuilt import Rebuilt
+from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.judge.notebook.releases import grade_ids
-from autograder.records import Assignment, Cell, Note, Source, digest
+from autograder.records import Assignment, Cell, Note, Notebook, Source, digest
 
 MAX_SHOWN = 200_000  # characters of a file that the graded notebook holds
 MAX_CANDIDATES = 200
@@ -107,6 +107,18 @@ def _best(cell: Cell, found: list[tuple[tuple[int, ...], HandedIn]]) -> HandedIn
     return replace(best, notes=(*notes, *_syntax_error(best)))
 
 
+def or_from_a_cell(file: HandedIn, notebooks: Collection[Rebuilt]) -> HandedIn:
+    """Return the file that a `%%writefile` cell makes, if no worked one was handed in."""
+    path = file.cell.file
+    writes = re.compile(rf"\s*%%writefile +(?:\./)?{re.escape(path)} *\n(.*)", re.DOTALL)
+    cells = (it for rebuilt in notebooks for it in rebuilt.cells if it.cell_type == "code")
+    bodies = [found[1] for it in cells if (found := writes.match(it.text))]
+    if file.is_worked or not bodies:
+        return file
+    note = Note(f"{path} was taken from the cell that writes it.")
+    return HandedIn(file.cell, path, bodies[-1].encode(), (note,))
+
+
 def _syntax_error(file: HandedIn) -> Iterator[Note]:
     """Nothing in such a file can be imported, so its tests can only say that names are missing."""
     if len(file.content) > texts.MAX_PARSED:
@@ -127,6 +139,18 @@ def _text(content: bytes) -> str:
     except (SyntaxError, ValueError, LookupError):
         text = content.decode(errors="replace")
     return text[:MAX_SHOWN].encode(errors="replace").decode()
+
+
+def with_file_cells(notebook: Notebook, cells: list[Placed]) -> list[Placed]:
+    """Put each cell that stands for a file above the cell that follows it in the source."""
+    cells, place = list(cells), len(cells)
+    places = {id(it.origin): n for n, it in enumerate(cells)}
+    for cell in reversed(notebook.cells):
+        if cell.file:
+            cells.insert(place, Placed("code", cell.released, cell, runs=False, restored=True))
+        else:
+            place = places[id(cell)]
+    return cells
 
 
 def with_files(rebuilt: Rebuilt, files: Collection[HandedIn]) -> Rebuilt:

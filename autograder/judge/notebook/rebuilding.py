@@ -1,8 +1,5 @@
 """The notebook that gets graded: the current source, with the student's work put into it."""
 
-import difflib
-import hashlib
-import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -10,6 +7,8 @@ from msgspec.structs import replace as replace_field
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.beside import pointer, with_parts_beside
+from autograder.judge.notebook.handed_in import with_file_cells
+from autograder.judge.notebook.locked import added_lines, is_earlier_release
 from autograder.judge.notebook.matching import Pairing, match
 from autograder.judge.notebook.reading import Written
 from autograder.judge.notebook.rebuilt import OwnText, Placed, Rebuilt
@@ -17,8 +16,6 @@ from autograder.judge.notebook.releases import grade_ids, with_current_ids
 from autograder.judge.notebook.withdrawn import without_clashes
 from autograder.records import Cell, Note, Notebook
 from autograder.roles import ANSWERS, is_check_text
-
-IMPORT = re.compile(r"(import|from)\s")
 
 
 def solved(notebook: Notebook) -> Rebuilt:
@@ -40,19 +37,7 @@ def rebuild(notebook: Notebook, written: list[Written]) -> Rebuilt:
             builder.note("Was renamed, and may hold the answer to another question", cell, True)
     built = builder.build()
     cells, notes = without_clashes(notebook, built.cells)
-    return Rebuilt(notebook, _with_file_cells(notebook, cells), built.notes + notes)
-
-
-def _with_file_cells(notebook: Notebook, cells: list[Placed]) -> list[Placed]:
-    """Put each cell that stands for a file above the cell that follows it in the source."""
-    cells, place = list(cells), len(cells)
-    places = {id(it.origin): n for n, it in enumerate(cells)}
-    for cell in reversed(notebook.cells):
-        if cell.file:
-            cells.insert(place, Placed("code", cell.released, cell, runs=False, restored=True))
-        else:
-            place = places[id(cell)]
-    return cells
+    return Rebuilt(notebook, with_file_cells(notebook, cells), built.notes + notes)
 
 
 def _rejoin(written: list[Written]) -> list[Written]:
@@ -72,6 +57,7 @@ def _rejoin(written: list[Written]) -> list[Written]:
 class _Builder:
     def __init__(self, notebook: Notebook, matches: list[Pairing]) -> None:
         self.notebook, self.source, self.matches = notebook, notebook.cells, matches
+        self.removed = set(map(texts.tidy, notebook.removed)) - {""}
         self.repairs: dict[tuple[str, bool], list[str]] = defaultdict(list)
 
     def note(self, text: str, cell: Cell, attention: bool = False) -> None:
@@ -91,7 +77,8 @@ class _Builder:
         previous = -1
         for it in self.matches:
             own = it.written
-            if it.origin is None and self.is_withdrawn(own):
+            is_old_code = it.origin is None and own.cell_type == "code" and self.was_authors(own)
+            if is_old_code or (it.origin is None and self.is_withdrawn(own)):
                 previous = self.end_of_question(previous, claims)
             if it.origin is not None:
                 previous = it.origin if it.in_order else previous
@@ -112,6 +99,9 @@ class _Builder:
     def is_withdrawn(self, own: Written) -> bool:
         return bool(own.grade_id) and all(own.grade_id != it.grade_id for it in self.source)
 
+    def was_authors(self, own: Written) -> bool:
+        return texts.tidy(own.text) in self.removed
+
     def end_of_question(self, previous: int, claims: dict[int, list[Pairing]]) -> int:
         """Return the position of the last test that was added to the question at `previous`."""
         for n in range(previous + 1, len(self.source)):
@@ -122,8 +112,7 @@ class _Builder:
         return previous
 
     def added_cell(self, own: Written) -> Placed:
-        is_authors = texts.tidy(own.text) in map(texts.tidy, self.notebook.removed)
-        text = None if is_authors else OwnText(own.text, own.attachments)
+        text = None if self.was_authors(own) else OwnText(own.text, own.attachments)
         placed = Placed(own.cell_type, own.text, None, own.attachments, saved=own.saved)
         return replace(placed, withdrawn=self.is_withdrawn(own), own=text)
 
@@ -155,9 +144,9 @@ class _Builder:
         if cell.role in (*ANSWERS, "free"):
             pictures = {**cell.attachments, **own.attachments}
             return [Placed(own.cell_type, own.text, cell, pictures, own=typed)]
-        if _earlier_release(cell, own):
+        if is_earlier_release(cell, own):
             return [released]
-        extra = _added_lines(cell, own.text)
+        extra = added_lines(cell, own.text)
         if extra and cell.cell_type == "code" and cell.role == "locked":
             self.note("Lines were added to a locked cell, and run after it", cell, attention=True)
             return [released, Placed("code", extra, own=OwnText(extra))]
@@ -277,36 +266,3 @@ def _typed_into(cell: Cell, own: Written) -> OwnText | None:
 
 def _is_test(cell: Placed) -> bool:
     return cell.origin is not None and cell.origin.automatic
-
-
-def _earlier_release(cell: Cell, own: Written) -> bool:
-    """Return whether nbgrader's checksum shows that the cell is as some release had it."""
-    graded, solution, locked = cell.automatic, False, True
-    points = cell.points if graded else ""
-    summed = (
-        f"{own.text}{cell.cell_type}{graded}{solution}{locked}{grade_id}{points}".encode()
-        for grade_id in grade_ids(cell)
-    )
-    return any(own.checksum == hashlib.md5(it, usedforsecurity=False).hexdigest() for it in summed)
-
-
-def _added_lines(cell: Cell, text: str) -> str:
-    """Return the statements that a student added. A changed statement is not an added one."""
-
-    def split(text: str) -> list[str]:
-        found = texts.statements(text) if cell.cell_type == "code" else None
-        return [texts.tidy(part) for part in found or text.split("\n") if part.strip()]
-
-    sent = split(text)[:500]
-    versions = [split(version) for version in (cell.released, *cell.earlier)]
-    given = max(versions, key=lambda version: texts.overlap(set(version), set(sent)))
-    lost = [part for part in given if part not in sent]
-    rebound = set().union(*map(texts.defines, lost))
-
-    def is_new(part: str) -> bool:
-        if IMPORT.match(part):
-            return True
-        alike = difflib.get_close_matches(part[:300], [it[:300] for it in lost], 1, 0.7)
-        return not alike and not texts.defines(part) & rebound
-
-    return "\n".join(part for part in sent if part not in given and is_new(part))

@@ -44,6 +44,7 @@ def unpack(assignment: Assignment, submission: Submission) -> Unpacked:
     chosen = choose(
         source, submission, sorted(own.keys() - answers), any(it.is_worked for it in files)
     )
+    files = [handed_in.or_from_a_cell(it, chosen) for it in files]
     folder = {
         **_beside(files, own),
         **given,

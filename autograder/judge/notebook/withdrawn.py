@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Placed
 from autograder.judge.notebook.statements import statements_in
 from autograder.records import Note, Notebook
@@ -12,7 +11,8 @@ def without_clashes(notebook: Notebook, cells: list[Placed]) -> tuple[list[Place
     """Turn into comments the withdrawn statements that replace what a new test is about."""
     cells, notes = list(cells), []
     for n, placed in enumerate(cells):
-        if not placed.withdrawn or placed.cell_type != "code":
+        was_authors = placed.origin is None and placed.own is None
+        if not (placed.withdrawn or was_authors) or placed.cell_type != "code":
             continue
         text, kept = placed.text, _answered(cells[:n])
         for statement in statements_in(placed.text):
@@ -21,7 +21,7 @@ def without_clashes(notebook: Notebook, cells: list[Placed]) -> tuple[list[Place
                 tests = [it for it in readers if it.restored and it.origin and it.origin.automatic]
                 if not tests:
                     continue
-                said = f"The answer to a withdrawn question changes `{name}` above a newer test"
+                said = f"A cell of a withdrawn question changes `{name}` above a newer test"
                 if tests == readers:
                     comment = "\n".join(f"# {row}" for row in statement.text.split("\n"))
                     text = f"\n{text}\n".replace(f"\n{statement.text}\n", f"\n{comment}\n")[1:-1]
@@ -35,8 +35,11 @@ def without_clashes(notebook: Notebook, cells: list[Placed]) -> tuple[list[Place
 def _answered(above: list[Placed]) -> set[str]:
     """Return the names that the source defines in these cells, and the student's version too."""
     code = [(it.origin, it.text) for it in above if it.origin and it.cell_type == "code"]
-    both = (texts.global_names(cell.source) & texts.global_names(text) for cell, text in code)
-    return set().union(*both)
+    return set().union(*(_bound(cell.source) & _bound(text) for cell, text in code))
+
+
+def _bound(code: str) -> set[str]:
+    return set().union(*(it.binds for it in statements_in(code)))
 
 
 def _readers(name: str, below: list[Placed]) -> list[Placed]:
