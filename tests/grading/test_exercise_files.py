@@ -195,6 +195,12 @@ def test_a_file_that_the_notebook_writes_need_not_be_handed_in(lab):
     assert scores(graded) == FULL and not flagged(graded)
 
 
+@pytest.mark.parametrize("content", [b"", OWN.encode("utf-16")], ids=["empty", "utf-16"])
+def test_a_file_that_holds_no_code_is_flagged(lab, content):
+    graded = grade(lab, {"stats.py": content})
+    assert graded.result.score == 0 and flagged(graded) and "is empty, or" in notes(graded)
+
+
 def test_a_syntax_error_is_named_with_its_line(lab):
     graded = grade(lab, {"stats.py": OWN.replace("Spread:", "Spread")})
     assert graded.result.score == 0 and "stats.py has a syntax error on line 5" in notes(graded)

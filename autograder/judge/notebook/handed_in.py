@@ -104,7 +104,7 @@ def _best(cell: Cell, found: list[tuple[tuple[int, ...], HandedIn]]) -> HandedIn
         notes.append(Note(text.replace(f"{cell.file} as {cell.file}", cell.file), attention=True))
     elif best.name != cell.file:
         notes.append(Note(f"Graded {best.name} as {cell.file}.", attention=fit[0] == 1))
-    return replace(best, notes=(*notes, *_syntax_error(best)))
+    return replace(best, notes=(*notes, *_why_unusable(best)))
 
 
 def or_from_a_cell(file: HandedIn, notebooks: Collection[Rebuilt]) -> HandedIn:
@@ -119,8 +119,11 @@ def or_from_a_cell(file: HandedIn, notebooks: Collection[Rebuilt]) -> HandedIn:
     return HandedIn(file.cell, path, bodies[-1].encode(), (note,))
 
 
-def _syntax_error(file: HandedIn) -> Iterator[Note]:
+def _why_unusable(file: HandedIn) -> Iterator[Note]:
     """Nothing in such a file can be imported, so its tests can only say that names are missing."""
+    if not file.content.strip() or b"\0" in file.content:  # the upload may have gone wrong
+        yield Note(f"{file.name} is empty, or is not a text file.", attention=True)
+        return
     if len(file.content) > texts.MAX_PARSED:
         return
     try:

@@ -45,14 +45,13 @@ def unpack(assignment: Assignment, submission: Submission) -> Unpacked:
         source, submission, sorted(own.keys() - answers), any(it.is_worked for it in files)
     )
     files = [handed_in.or_from_a_cell(it, chosen) for it in files]
-    folder = {
-        **_beside(files, own),
-        **given,
-        **own,
-        **{name: sent[name] for name in assignment.replaceable if name in sent},
-        **{it.cell.file: it.content for it in files},
-        **_notebooks(chosen, submission.files),
+    # Where a file and a folder have one name, the first is written. So the assignment's come first.
+    folder = given | {it.cell.file: it.content for it in files}
+    folder |= {
+        name: sent[name] for name in assignment.replaceable if name in given and name in sent
     }
+    folder |= _notebooks(chosen, submission.files)
+    folder |= {name: it for name, it in (_beside(files, own) | own).items() if name not in folder}
     rest = {name: it for name, it in sent.items() if name not in answers}
     return Unpacked(
         [handed_in.with_files(it, files) for it in chosen],

@@ -56,10 +56,11 @@ def runnable(notebook: Notebook, question: Cell, check: Check) -> Check:
 
 def _afresh(check: Check, code: str) -> str:
     """Code that fails before it defines its answer must not leave the solution in place."""
-    names = (texts.global_names(code) - texts.used_names(code)).intersection(check.targets)
-    parts = statements_in(code)
-    if len(parts) < 2 or any(names & it.reads for it in parts):
+    if len(texts.statements(code) or []) < 2:
         return code
+    parts = statements_in(code)
+    names = {name for it in parts for name in it.binds if name in check.targets}
+    names = names.difference(*(it.reads for it in parts))
     return "".join(f"globals().pop({name!r}, None)\n" for name in sorted(names)) + code
 
 
