@@ -1,9 +1,11 @@
 """Check cells as real pytest modules: collected once, then run against any number of notebooks."""
 
 import contextlib
+import decimal
 import inspect
 import io
 import os
+import pkgutil
 import shutil
 import sys
 import tempfile
@@ -17,27 +19,37 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from _pytest.runner import runtestprotocol
 
 from autograder.checks.declarations import Check, read_check
+from autograder.checks.explaining import advice, as_stub, explain
 from autograder.checks.failure import Failure, Unanswered
-from autograder.checks.remote import Link, Names, Raised
+from autograder.checks.modules import KEEP_CODE, CheckModule
+from autograder.checks.remote import Link, Names
+from autograder.checks.remote.expectations import Expectation
+from autograder.checks.remote.lending import CHECK_MODULES
+from autograder.checks.remote.link import Terms
+from autograder.checks.remote.sharing import Desk
+from autograder.checks.remote.surroundings import prepared_for_checks, seed_everything
+from autograder.checks.temporary import TemporaryPaths
 from autograder.outcome import Outcome
 
 T = TypeVar("T")
 Cells = Mapping[str, tuple[str, str]]  # each check cell as written and as released
 CHANGED = "Your function changed one of its arguments. Work on a copy."
+CHANGES_ADVICE = "If it may, mark the test with `@pytest.mark.changes_arguments`."
 UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception warnings"
+SETTINGS = "[pytest]\nmarkers =\n  points\n  changes_arguments\n  filterwarnings\n"
 
 
 @dataclass
 class ScoredTest:
     """What earns points as a whole: a test function's cases that share a label."""
 
+    key: str  # of its check
     label: str
     weight: float
     hidden: bool
-    cases: list[pytest.Item] = field(default_factory=list)
+    cases: list[int] = field(default_factory=list)  # among the items of the check's module
 
 
 @dataclass(frozen=True)
@@ -46,8 +58,9 @@ class Judgement:
     skipped: bool = False  # no case ran to its end
     case: str = ""  # the first that failed
     replies: tuple[bytes, ...] = ()  # what the notebook said in that case
-    unsupported: bool = False
     unanswered: bool = False  # the answer is still its stub
+    missed_changes: bool = False  # it may pass if it sees what the answer does to its arguments
+    advice: str = ""  # for the author, if the answer was the solution
 
 
 class Suite:
@@ -62,71 +75,118 @@ class Suite:
                 self.checks[key] = read_check(source, released)
             except SyntaxError as error:
                 self.broken[key] = f"line {error.lineno}: {error.msg}"
-        self.keys = {folder / f"{folder.name}_{n}.py": key for n, key in enumerate(self.checks)}
+        stem = f"{CHECK_MODULES}{folder.name}"
+        self.keys = {folder / f"{stem}_{n}.py": key for n, key in enumerate(self.checks)}
+        self.modules: dict[str, CheckModule] = {}
+        self.changing: set[str] = set()  # checks whose answers are meant to change arguments
         self.tests: dict[str, list[ScoredTest]] = {key: [] for key in cells}
         self.returned: list[Any] = []
         self.escaped: BaseException | None = None
         self.seed = 0
-        # One fixture object for all scopes and all students; `run` points it at the right one.
-        self.names = {"student": Names(Link(_nobody)), "reference": Names(Link(_nobody))}
+        self.links: dict[str, Link] = {}
+        self.reports: list[pytest.TestReport] = []
         self.problem: BaseException | None = None
+        self.log = io.StringIO()
 
     def run(
-        self, test: ScoredTest, student: Link, reference: Link | None, points: float
+        self,
+        test: ScoredTest,
+        student: Link,
+        reference: Link | None,
+        points: float,
+        expected: Expectation | None = None,
+        desk: Desk | None = None,
     ) -> Judgement:
         """Run a test's cases until one fails. The reference answers hidden tests only."""
-        hidden_reference = reference if reference and test.hidden else Link(_nobody)
-        self.names["student"]._link, self.names["reference"]._link = student, hidden_reference
-        skipped = True
-        for case, following in zip(test.cases, [*test.cases[1:], None], strict=True):
-            self.problem = None
-            for link in (student, hidden_reference):
-                link.begin(f"{case.name} {self.seed}")
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
-                reports = runtestprotocol(case, log=False, nextitem=following)
-            problem: BaseException | None = student.fatal or hidden_reference.fatal
-            if any(report.failed for report in reports):
-                problem = problem or self.problem or AssertionError("It was expected to fail.")
-            elif any(report.skipped for report in reports):
-                expected_to_fail = len(reports) > 1 and hasattr(reports[1], "wasxfail")
-                if student.replies and not expected_to_fail:
-                    problem = problem or self.problem  # an answer cannot earn a skip
-                if problem is None:
-                    continue
-            skipped = False
-            if problem is None and student.changed:
-                problem = Failure.with_hint(CHANGED)
+        reference = reference if reference and test.hidden else Link(_nobody)
+        self.links = {"student": student, "reference": reference}
+        with warnings.catch_warnings(), np.errstate(all="ignore"), decimal.localcontext():
+            warnings.simplefilter("always")
+            warnings.showwarning = lambda *args, **kwargs: None
+            self.modules[test.key].refresh()
+            cases = [self.modules[test.key].items[position] for position in test.cases]
+            marked = any(case.get_closest_marker("changes_arguments") for case in cases)
+            terms = Terms(
+                self.checks[test.key].targets,
+                write_back=marked or test.key in self.changing,
+                catches_stub="NotImplementedError"
+                in inspect.unwrap(cases[0].obj).__code__.co_names,
+                desk=desk,
+            )
+            student.open(terms, expected)
+            reference.open(terms)
+            try:
+                return self._run_cases(test, cases, points)
+            finally:
+                reference.close()
+                student.close()
+                cases[0].config.pluginmanager.get_plugin("terminalreporter").stats.clear()
+                self.log.truncate(self.log.seek(0))
+
+    def _run_cases(self, test: ScoredTest, cases: list[Any], points: float) -> Judgement:
+        student, skipped = self.links["student"], True
+        for case, following in zip(cases, [*cases[1:], None], strict=True):
+            problem, ran = self._run_case(case, following)
+            skipped &= not ran
+            missed_changes = problem is not None and student.stirred and not student.fatal
+            note = advice(problem, student) if problem else ""
+            if ran and problem is None and student.changed:
+                problem, note = Failure.with_hint(CHANGED), CHANGES_ADVICE
             if problem is not None:
-                case.session._setupstate.teardown_exact(None)
+                problem = as_stub(problem, student)
+                said = explain(problem, student)
                 outcome = Outcome(
-                    test.label,
-                    False,
-                    points,
-                    test.hidden,
-                    output=student.output,
-                    **_explain(problem),
+                    test.label, False, points, test.hidden, output=student.output, **said
                 )
+                replies, unanswered = tuple(student.replies), isinstance(problem, Unanswered)
+                if following:
+                    _tear_down(case)
                 return Judgement(
-                    outcome,
-                    case=case.name,
-                    replies=tuple(student.replies),
-                    unsupported=student.unsupported,
-                    unanswered=isinstance(problem, Unanswered),
+                    outcome, False, case.name, replies, unanswered, missed_changes, note
                 )
         return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
+    def _run_case(self, case: Any, following: Any) -> tuple[BaseException | None, bool]:
+        """Return what failed the case, and whether it ran to its end."""
+        student, reference = self.links.values()
+        name = f"{case.name} {self.seed}"
+        self.problem, self.reports = None, []
+        seed_everything(zlib.crc32(name.encode()))
+        student.begin(name)
+        reference.begin(name)
+        with contextlib.suppress(Failure):  # the link keeps it
+            student.share_files(shows_own=True)
+        marks = list(case.iter_markers("filterwarnings"))
+        with warnings.catch_warnings() if marks else contextlib.nullcontext():
+            for rule in (rule for mark in reversed(marks) for rule in mark.args):
+                _filter_warnings(rule)
+            case.ihook.pytest_runtest_protocol(item=case, nextitem=following)
+        problem: BaseException | None = student.fatal or reference.fatal
+        if any(report.failed for report in self.reports):
+            return problem or self.problem or AssertionError("It was expected to fail."), True
+        if not any(report.skipped for report in self.reports):
+            return problem, True
+        if student.replies and not any(hasattr(report, "wasxfail") for report in self.reports):
+            problem = problem or self.problem  # an answer cannot earn a skip
+        return problem, problem is not None
+
     @pytest.fixture(scope="session")
     def student(self) -> Names:
-        return self.names["student"]
+        return Names(self.links["student"])
 
     @pytest.fixture(scope="session")
     def reference(self) -> Names:
-        return self.names["reference"]
+        return Names(self.links["reference"])
 
     @pytest.fixture
     def rng(self, request: pytest.FixtureRequest) -> np.random.Generator:
         return np.random.default_rng([zlib.crc32(request.node.name.encode()), self.seed])
+
+    def pytest_collectstart(self) -> None:
+        seed_everything(0)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.reports.append(report)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         for path, key in self.keys.items():
@@ -145,16 +205,10 @@ class Suite:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        found: dict[tuple[object, ...], ScoredTest] = {}
-        for item in session.items:
-            key, parts = self.keys[item.path], item.nodeid.partition("[")[0].split("::")[1:]
-            label, mark = _label(item), item.get_closest_marker("points")
-            test = ScoredTest(
-                label, mark.args[0] if mark else 1, parts[0] not in self.checks[key].visible
-            )
-            if found.setdefault((key, *parts, label), test) is test:
-                self.tests[key].append(test)
-            found[(key, *parts, label)].cases.append(item)
+        for path, key in self.keys.items():
+            if items := [item for item in session.items if item.path == path]:
+                self.modules[key] = CheckModule(items)
+                self.tests[key] = _scored_tests(key, self.checks[key], items)
         shutil.rmtree(session.config.rootpath, ignore_errors=True)  # a judge may be killed later
         try:
             self.returned.append(self.body(self))
@@ -169,21 +223,23 @@ def with_suite(cells: Cells, body: Callable[[Suite], T]) -> T:
         folder = Path(name).resolve()
         suite = Suite(cells, folder, body)
         for path, key in suite.keys.items():
-            path.write_text(suite.checks[key].module, encoding="utf-8")
-        (folder / "pytest.ini").write_text("[pytest]\nmarkers = points\n")
+            path.write_text(suite.checks[key].module + KEEP_CODE, encoding="utf-8")
+        (folder / "pytest.ini").write_text(SETTINGS)
         options = ["--import-mode=importlib", "--noconftest", "--capture=no", "--strict-markers"]
         options += ["--color=no", "--tb=short", *(f"-pno:{plugin}" for plugin in UNUSED.split())]
-        with contextlib.redirect_stdout(io.StringIO()) as log:
-            pytest.main(
-                [*options, "-c", str(folder / "pytest.ini"), *map(str, suite.keys or [folder])],
-                [suite],
+        options += ["-qq", "-c", str(folder / "pytest.ini"), *map(str, suite.keys or [folder])]
+        with contextlib.redirect_stdout(suite.log), prepared_for_checks():
+            status = pytest.main(
+                [*options, "--continue-on-collection-errors"], [suite, TemporaryPaths()]
             )
         for path in suite.keys:
             sys.modules.pop(path.stem, None)
     if suite.escaped:
         raise suite.escaped
+    if not suite.returned and status == pytest.ExitCode.INTERRUPTED:
+        raise KeyboardInterrupt
     if not suite.returned:
-        raise RuntimeError(f"pytest did not start:\n{log.getvalue()[-2000:]}")
+        raise RuntimeError(f"pytest did not start:\n{suite.log.getvalue()[-2000:]}")
     result: T = suite.returned[0]
     return result
 
@@ -196,7 +252,7 @@ def _own_settings() -> Iterator[None]:
         yield
 
 
-def _nobody(request: dict[str, Any]) -> bytes:
+def _nobody(request: dict[str, Any], respond: Any) -> bytes:
     raise Failure("`reference` can be used in hidden tests only.")
 
 
@@ -209,18 +265,27 @@ def _label(item: Any) -> str:
     return label
 
 
-def _explain(problem: BaseException) -> dict[str, Any]:
-    if isinstance(problem, Raised):
-        reason = f"{problem.kind}: {problem.text}"
-        return {"reason": reason, "error": problem.kind, "line": problem.own_line}
-    if isinstance(problem, Failure):
-        return {"reason": problem.reason[:2000], "hint": problem.hint}
-    if isinstance(problem, (AssertionError, pytest.fail.Exception)):
-        return {"reason": str(problem).strip()[:2000] or "An assertion failed."}
-    hint = "The result does not have the form that the exercise describes."
-    if "NoneType" in str(problem):
-        hint = "A result is None. Is a `return` missing?"
-    return {"reason": f"{type(problem).__name__}: {problem}"[:2000], "hint": hint}
+def _scored_tests(key: str, check: Check, items: list[pytest.Item]) -> list[ScoredTest]:
+    found: dict[tuple[str, ...], ScoredTest] = {}
+    for position, item in enumerate(items):
+        parts = item.nodeid.partition("[")[0].split("::")[1:]
+        label, mark = _label(item), item.get_closest_marker("points")
+        test = ScoredTest(key, label, mark.args[0] if mark else 1, parts[0] not in check.visible)
+        found.setdefault((*parts, label), test).cases.append(position)
+    return list(found.values())
+
+
+def _tear_down(case: pytest.Item) -> None:
+    """End the fixtures that were kept for the next case, which will not be run."""
+    with contextlib.suppress(Exception, pytest.fail.Exception):  # the test has failed already
+        case.ihook.pytest_runtest_teardown(item=case, nextitem=None)
+
+
+def _filter_warnings(rule: str) -> None:
+    """Apply the text of a `filterwarnings` mark, as in "error::DeprecationWarning"."""
+    action, message, name = [*rule.split(":"), "", ""][:3]
+    category = pkgutil.resolve_name(name if "." in name else f"builtins:{name or 'Warning'}")
+    warnings.filterwarnings(action, message, category)  # type: ignore[arg-type]
 
 
 def shares(tests: list[ScoredTest], points: float) -> list[float]:

@@ -95,7 +95,7 @@ def test_stand_ins_pass(actual, expected):
         (1.0, np.ones(3), "not a single number"),
         ([], 5.0, "single number"),
         (M[:2], M, "wrong shape"),
-        (np.nan, np.nan, "NaN"),
+        (np.nan, 1.0, "NaN"),
         (np.inf, 1.0, "NaN or infinity"),
         (1.0, np.inf, "wrong values"),
         (M + 1j, M, "complex"),

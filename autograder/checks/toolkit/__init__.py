@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from autograder.checks.failure import Failure
+from autograder.checks.toolkit.cells import inputs, printed, source_of
 from autograder.checks.toolkit.compare import assert_close
 from autograder.checks.toolkit.plots import assert_plot, drawn
 from autograder.checks.toolkit.questions import assert_choice
@@ -24,9 +25,12 @@ __all__ = [
     "barred",
     "drawn",
     "equivalent",
+    "inputs",
     "mistake",
     "np",
+    "printed",
     "pytest",
+    "source_of",
     "unpack",
 ]
 Function = TypeVar("Function")

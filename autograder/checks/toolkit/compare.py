@@ -1,55 +1,40 @@
 """`assert_close`: compare a student's value with the expected one, and name the slip."""
 
-from dataclasses import dataclass
+import contextlib
+from collections.abc import Collection
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from autograder.checks.failure import Failure
-from autograder.checks.toolkit.freedoms import (
-    in_order_of,
-    require_same_groups,
-    require_same_subspace,
-    unit_rows,
-    with_signs_of,
-)
+from autograder.checks.remote.handles import Fields, about
+from autograder.checks.toolkit.numeric import Leeway, compare_numbers
+from autograder.checks.toolkit.symbolic import compare_symbolic
+from autograder.checks.toolkit.tables import column_values, compare_tables
+from autograder.checks.toolkit.times import compare_times, time_key
 from autograder.checks.toolkit.values import (
     OTHER_KIND,
     Array,
     as_array,
-    as_floats,
-    as_real,
     fault,
     holds_only_numbers,
+    is_column,
+    is_missing,
     is_pandas,
+    is_sparse,
+    is_sympy,
     kind_of,
-    require_finite,
+    plain,
     require_shape,
-    unwrapped,
     wrong_type,
 )
 
 FREEDOMS = ("sign", "subspace", "relabelling", "order", "order and scale")
-
-
-@dataclass(frozen=True)
-class Leeway:
-    """How far an answer may be from the expected one."""
-
-    up_to: str | None
-    rtol: float
-    scale: ArrayLike | None
-
-    def tolerance(self, expected: Array) -> Array:
-        if self.scale is not None:
-            return np.asarray(self.rtol * np.abs(self.scale))
-        # All zeros say nothing about the data's scale, so 1 stands in for it.
-        largest = np.abs(as_floats(expected)).max(initial=0) or 1.0
-        if expected.dtype.kind in "iu" and self.rtol <= 1e-6:
-            # A count that is off by one is wrong, however large it is.
-            return np.asarray(min(self.rtol * largest, max(0.25, 1e-14 * largest)))
-        return np.asarray(self.rtol * largest)
+OF_TABLES = ("index", "column order")  # columns are always found by name
+EXACT_IN_FLOATS = 2**53
+MAX_DENSE = 10**6
 
 
 def assert_close(
@@ -57,7 +42,7 @@ def assert_close(
     expected: object,
     *,
     name: str = "the result",
-    up_to: str | None = None,
+    up_to: str | Collection[str] | None = None,
     rtol: float = 1e-6,
     scale: ArrayLike | None = None,
 ) -> None:
@@ -66,31 +51,69 @@ def assert_close(
     `scale` is a number, or an array with a scale for each entry or column. It defaults to the
     largest expected magnitude, so give it where the expected value is zero but for rounding.
     Each item of a tuple or dict, and each column of a table, has its own default.
+
+    For a table, `up_to` may be "index", "order" (of the rows), or a list of both.
     """
-    if up_to is not None and up_to not in FREEDOMS:
-        raise ValueError(f"up_to must be one of {FREEDOMS}, not {up_to!r}")
+    free = {up_to} if isinstance(up_to, str) else set(up_to or ())
+    others = list(free - set(OF_TABLES))
+    if len(others) > 1 or not set(others) <= set(FREEDOMS):
+        raise ValueError(f"up_to may name one of {FREEDOMS}, and any of {OF_TABLES}; not {up_to!r}")
+    leeway = Leeway(others[0] if others else None, rtol, scale, "index" in free)
     # A student's huge values may overflow on the way to their verdict.
     with np.errstate(all="ignore"):
-        compare_values(actual, expected, name, Leeway(up_to, rtol, scale))
+        compare_values(actual, expected, name, leeway)
 
 
 def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    actual, expected = unwrapped(actual), unwrapped(expected)
+    actual, expected = plain(actual), plain(expected)
+    if it := about(expected):
+        raise Failure(
+            f"The expected value is a {it.name}, which stays in its notebook. Compare its "
+            "attributes or what its methods return, or read it with list()."
+        )
+    if about(actual):
+        raise wrong_type(actual, kind_of(expected), name)
+    if is_missing(expected) or is_missing(actual):
+        return compare_missing(actual, expected, name)
+    actual = column_values(actual) if is_column(actual) else actual
+    expected = column_values(expected) if is_column(expected) else expected
+    if is_sparse(actual) or is_sparse(expected):
+        actual, expected = as_dense(actual, expected, name)
+    if isinstance(expected, np.ma.MaskedArray) and not expected.dtype.names:
+        actual, expected = unmasked(actual, expected, name)
+
     if is_pandas(expected):
-        compare_tables(actual, expected, name, leeway)
-    elif isinstance(expected, dict):
-        compare_dicts(actual, expected, name, leeway)
+        compare_pandas(actual, expected, name, leeway)
+    elif isinstance(expected, Fields | dict) or field_names(expected):
+        compare_records(actual, expected, name, leeway)
+    elif is_sympy(expected, "MatrixBase"):
+        compare_matrices(actual, expected, name, leeway)
+    elif is_sympy(expected):
+        compare_symbolic(actual, expected, name, leeway.rtol)
+    elif time_key(expected):
+        compare_times(actual, expected, name)
+    elif type(expected) is type(actual) is int and is_vast(expected, leeway):
+        compare_exactly(actual, expected, name)
     elif is_numeric(expected, leeway):
         compare_numbers(actual, as_array(expected, "the expected value"), name, leeway)
     elif isinstance(expected, tuple | list | np.ndarray):
         compare_sequences(actual, expected, name, leeway)
     else:
         compare_exactly(actual, expected, name)
+    return None
+
+
+def is_vast(expected: Any, leeway: Leeway) -> bool:
+    """Return whether this is a count that floats cannot hold, and that must be right exactly."""
+    exact = leeway.rtol <= 1e-6 and leeway.scale is None
+    return exact and type(expected) is int and abs(expected) > EXACT_IN_FLOATS
 
 
 def is_numeric(expected: Any, leeway: Leeway) -> bool:
     """Return whether to compare this as one array, and not item by item."""
     if not holds_only_numbers(expected):
+        return False
+    if isinstance(expected, list) and any(is_vast(item, leeway) for item in expected):
         return False
     if isinstance(expected, tuple):
         return leeway.up_to is not None and all(np.isscalar(item) for item in expected)
@@ -101,18 +124,34 @@ def is_numeric(expected: Any, leeway: Leeway) -> bool:
     return True
 
 
+def compare_missing(actual: Any, expected: Any, name: str) -> None:
+    if actual is None:
+        raise wrong_type(actual, "NaN", name)
+    if not is_missing(expected):
+        problem = "is NaN or missing. Look for a division by zero, or a mean of nothing."
+        raise fault(name, problem, f"It should be {shown(expected)}.")
+    if not is_missing(actual):
+        raise fault(name, "is wrong.", f"It is {shown(actual)}, and should be {expected!r}.")
+
+
+def shown(value: Any) -> str:
+    with contextlib.suppress(ValueError):
+        return f"{value!r:.200}"
+    return "a number with thousands of digits"
+
+
 def compare_exactly(actual: Any, expected: Any, name: str) -> None:
-    """Compare strings, sets, None, and the dates in a table."""
+    """Compare strings, sets, None, paths and the like."""
     kind = kind_of(expected)
     if kind_of(actual) != kind or (kind == OTHER_KIND and type(actual) is not type(expected)):
         raise wrong_type(actual, kind, name)
     if actual != expected:
-        raise fault(name, "is wrong.", f"It is {actual!r:.200}, and should be {expected!r:.200}.")
+        raise fault(name, "is wrong.", f"It is {shown(actual)}, and should be {shown(expected)}.")
 
 
 def compare_sequences(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
     if is_pandas(actual, "Series"):
-        actual = actual.tolist()
+        actual = column_values(actual)
     if not isinstance(actual, tuple | list | np.ndarray):
         raise wrong_type(actual, kind_of(expected), name)
     if len(actual) != len(expected):
@@ -123,52 +162,110 @@ def compare_sequences(actual: Any, expected: Any, name: str, leeway: Leeway) -> 
         )
     if leeway.up_to == "order" and all(isinstance(item, str) for item in [*actual, *expected]):
         actual, expected = sorted(actual), sorted(expected)
+    elif leeway.up_to == "order" and not isinstance(expected, tuple):
+        actual = reordered(list(actual), list(expected), leeway)
     for index, (item, wanted) in enumerate(zip(actual, expected, strict=True)):
-        compare_part(item, wanted, name, f"At index {index}", leeway)
+        if not (type(item) is type(wanted) is str and item == wanted):
+            compare_part(item, wanted, name, f"At index {index}", leeway)
 
 
-def compare_dicts(actual: Any, expected: dict[Any, Any], name: str, leeway: Leeway) -> None:
-    if not isinstance(actual, dict):
-        raise wrong_type(actual, "a dict", name)
-    if actual.keys() != expected.keys():
+def reordered(actual: list[Any], expected: list[Any], leeway: Leeway) -> list[Any]:
+    """Return the items, each in the place of an expected one that it matches if there is any."""
+
+    def matches(item: Any, wanted: Any) -> bool:
+        with contextlib.suppress(Failure):
+            compare_values(item, wanted, "the item", leeway)
+            return True
+        return False
+
+    # Where both sort alike, each search ends at the first item that is left.
+    left, found = sorted(actual, key=shown), {}
+    for place in sorted(range(len(expected)), key=lambda place: shown(expected[place])):
+        match = next((n for n, item in enumerate(left) if matches(item, expected[place])), None)
+        if match is None:
+            break
+        found[place] = left.pop(match)
+    return [found[place] if place in found else left.pop(0) for place in range(len(expected))]
+
+
+def field_names(value: Any) -> tuple[str, ...]:
+    return (value.dtype.names or ()) if isinstance(value, np.ndarray | np.void) else ()
+
+
+def compare_records(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    """Compare dicts, dataclasses or structured arrays, part by part."""
+
+    def parts(value: Any) -> Any:
+        if field_names(value):
+            return {field: value[field] for field in field_names(value)}
+        return value.values if isinstance(value, Fields) else value
+
+    found, wanted = parts(actual), parts(expected)
+    if not isinstance(found, dict):
+        raise wrong_type(actual, "a dict" if isinstance(expected, dict) else "a record", name)
+    if found.keys() != wanted.keys():
         raise fault(
             name,
-            "has the wrong keys.",
-            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
+            "has the wrong keys." if isinstance(expected, dict) else "has the wrong fields.",
+            f"They are {shown(list(found))}, and should be {shown(list(wanted))}.",
         )
-    for key, wanted in expected.items():
-        compare_part(actual[key], wanted, name, f"Under the key {key!r}", leeway)
+    for key, part in wanted.items():
+        compare_part(found[key], part, name, f"Under the key {key!r}", leeway)
 
 
-def compare_tables(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
-    """Compare two tables. Rows must come in the same order. Columns are found by name."""
-    if not is_pandas(actual) or actual.ndim != expected.ndim:
-        raise wrong_type(actual, kind_of(expected), name)
-    if actual.shape != expected.shape:
+def compare_pandas(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    free = {"order"} if leeway.up_to == "order" else set()
+    within = replace(leeway, up_to=None) if free else leeway
+
+    def compare(found: Array, wanted: Array, place: str) -> None:
+        if place:
+            compare_part(found, wanted, name, place, within)
+        else:
+            compare_values(found, wanted, name, within)
+
+    free |= {"index"} if leeway.free_index else set()
+    compare_tables(actual, expected, name, free, leeway.tolerance, compare)
+
+
+def compare_matrices(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
+    if is_sympy(actual, "MatrixBase"):
         require_shape(np.broadcast_to(0, actual.shape), expected.shape, name)
-    if expected.ndim == 2 and set(actual.columns) != set(expected.columns):
-        raise fault(
-            name,
-            "has the wrong columns.",
-            f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}.",
-        )
-    if not actual.index.equals(expected.index):
-        shuffled = set(actual.index) == set(expected.index)
-        if not (shuffled and leeway.up_to == "order" and expected.index.is_unique):
-            raise fault(
-                name,
-                "has its rows in the wrong order." if shuffled else "has the wrong index.",
-                f"It starts {list(actual.index[:5])}, and should start {list(expected.index[:5])}.",
-            )
-        actual = actual.loc[expected.index]
-    if leeway.up_to == "order":
-        leeway = Leeway(None, leeway.rtol, leeway.scale)
-    if expected.ndim == 1:
-        compare_values(actual.to_numpy(), expected.to_numpy(), name, leeway)
-        return
-    for column in expected.columns:
-        found, wanted = actual[column].to_numpy(), expected[column].to_numpy()
-        compare_part(found, wanted, name, f"In the column {column!r}", leeway)
+        actual = actual.tolist()
+    if not expected.free_symbols and holds_only_numbers(expected):
+        compare_numbers(actual, as_array(expected, "the expected value"), name, leeway)
+    else:
+        compare_sequences(actual, expected.tolist(), name, leeway)
+
+
+def as_dense(actual: Any, expected: Any, name: str) -> tuple[Any, Any]:
+    """Return arrays to compare; for large matrices, of the entries that either one holds."""
+    if not is_sparse(actual):
+        raise wrong_type(actual, "a sparse matrix", name)
+    if not is_sparse(expected) and not holds_only_numbers(expected):
+        raise wrong_type(actual, kind_of(expected), name)
+    shape = expected.shape if is_sparse(expected) else np.shape(expected)
+    require_shape(np.broadcast_to(0, actual.shape), shape, name)
+    if not is_sparse(expected):
+        return actual.toarray(), expected
+    if np.prod(shape, dtype=float) <= MAX_DENSE or len(shape) == 1:
+        return actual.toarray(), expected.toarray()
+    matrices = actual.tocsr(), expected.tocsr()
+    rows, columns = ((matrices[0] != 0) + (matrices[1] != 0)).nonzero()
+    if not len(rows):
+        return [], []
+    return np.ravel(matrices[0][rows, columns]), np.ravel(matrices[1][rows, columns])
+
+
+def unmasked(actual: Any, expected: Any, name: str) -> tuple[Any, Any]:
+    """Return the entries that are not masked, which must be the same ones."""
+    if not np.ma.is_masked(expected):
+        return actual, np.asarray(expected)
+    if not isinstance(actual, np.ma.MaskedArray):
+        raise wrong_type(actual, "a masked array", name)
+    require_shape(actual, expected.shape, name)
+    if (np.ma.getmaskarray(actual) != np.ma.getmaskarray(expected)).any():
+        raise fault(name, "has the wrong entries masked.")
+    return actual.compressed(), expected.compressed()
 
 
 def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leeway) -> None:
@@ -178,95 +275,3 @@ def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leew
         compare_values(actual, expected, part, leeway)
     except Failure as failure:
         raise Failure(f"{place}: {failure.reason}", failure.hint) from None
-
-
-def compare_numbers(value: object, expected: Array, name: str, leeway: Leeway) -> None:
-    is_truth = expected.dtype == bool
-    single = "True or False" if is_truth else "a number"
-    several = "an array of truth values" if is_truth else "an array of numbers"
-    wanted = several if expected.ndim else single
-    actual = as_array(value, name, wanted)
-    # An array of truth values may stand in for zeros and ones, but never the other way round.
-    if actual.size and (actual.dtype == bool) != is_truth and (is_truth or not expected.ndim):
-        raise wrong_type(value, wanted, name)
-    if is_truth and actual.ndim and not expected.ndim:
-        raise wrong_type(value, "a single True or False", name)
-    require_shape(actual, expected.shape, name)
-    if not expected.size:
-        return
-    if is_truth and not expected.ndim and actual != expected:
-        raise fault(name, "is wrong.", f"It is {actual}, and should be {expected}.")
-
-    actual = as_floats(actual)
-    infinite = np.isinf(expected)
-    if infinite.any():
-        if (actual[infinite] != expected[infinite]).any():
-            raise fault(name, "has wrong values.", "Some should be infinite.")
-        actual, expected = np.where(infinite, 0, actual), np.where(infinite, 0, expected)
-    require_finite(actual, name)
-    require_finite(expected, "the expected value")
-    if leeway.up_to == "order and scale":
-        actual, expected = unit_rows(actual), unit_rows(as_floats(expected))
-    tolerance = leeway.tolerance(expected)
-    if expected.dtype.kind != "c":
-        actual = as_real(actual, tolerance, name)
-    compare_arrays(actual, as_floats(expected), tolerance, name, leeway)
-
-
-def compare_arrays(
-    actual: Array, expected: Array, tolerance: Array, name: str, leeway: Leeway
-) -> None:
-    if leeway.up_to == "subspace":
-        return require_same_subspace(actual, expected, leeway.rtol, name)
-    if leeway.up_to == "relabelling":
-        return require_same_groups(actual, expected, name)
-
-    def aligned(array: Array) -> Array:
-        if leeway.up_to == "sign":
-            return with_signs_of(array, expected)
-        if leeway.up_to is not None and array.ndim:
-            return in_order_of(array, expected, tolerance)
-        return array
-
-    def fits(array: Array) -> bool:
-        return bool((np.abs(aligned(array) - expected) <= tolerance).all())
-
-    if fits(actual):
-        return None
-    nearest = aligned(actual)
-    problem = next(
-        (
-            problem
-            for problem, corrected in corrections(actual, nearest, expected)
-            if fits(corrected)
-        ),
-        "has wrong values." if expected.ndim else "is wrong.",
-    )
-    detail = where_it_differs(nearest, expected, tolerance)
-    raise fault(name, problem, f"{detail} (Up to {leeway.up_to}.)" if leeway.up_to else detail)
-
-
-def corrections(actual: Array, nearest: Array, expected: Array) -> list[tuple[str, Array]]:
-    """Return common slips, each with what `actual` would be without it."""
-    slips = [("has the wrong sign.", -actual)]
-    if actual.ndim == 2 and actual.shape[0] == actual.shape[1]:
-        slips.append(("is transposed.", actual.T))
-    slips += [("is in reverse order.", np.flip(actual, axis)) for axis in range(actual.ndim)]
-    # Any one number is a multiple of any other, so a factor needs two to mean something.
-    if np.count_nonzero(expected) > 1:
-        peak = np.abs(expected).argmax()
-        factor = nearest.flat[peak] / expected.flat[peak]
-        if factor != 0 and np.isfinite(factor):
-            slips.append(("is off by a constant factor.", actual / factor))
-    return slips
-
-
-def where_it_differs(actual: Array, expected: Array, tolerance: Array) -> str:
-    if not expected.ndim:
-        return f"It is {actual:.9g}, and should be {expected:.9g}."
-    excess = np.abs(actual - expected) - tolerance
-    worst = np.unravel_index(excess.argmax(), excess.shape)
-    return (
-        f"{np.count_nonzero(excess > 0)} of {excess.size} entries differ. The furthest, at "
-        f"{[int(i) for i in worst]}, is {actual[worst]:.9g}, and should be {expected[worst]:.9g}."
-    )

@@ -1,12 +1,14 @@
 """Graded plots: `drawn` reads what a function drew, and `assert_plot` judges it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.failure import Failure
+from autograder.checks.remote.handles import Names, about
+from autograder.checks.toolkit.cells import of_cell
 from autograder.checks.toolkit.compare import assert_close
 from autograder.checks.toolkit.values import Array, as_array, fault
 
@@ -44,11 +46,18 @@ class Panel:
         return np.concatenate([np.empty((0, 2)), *(series.points for series in self.series)])
 
 
-def drawn(function: Callable[..., object], /, *args: object, **kwargs: object) -> list[Panel]:
-    """Call a plotting function, and return the axes on which it drew something."""
-    from autograder.checks.remote import call_and_describe
+def drawn(subject: object, /, *args: object, **kwargs: object) -> list[Panel]:
+    """Return the axes on which something was drawn.
 
-    return read_panels(call_and_describe(function, args, kwargs))
+    `subject` is a plotting function to call, a figure or axes, or a notebook. For a notebook, the
+    figures are those that its answer cell showed.
+    """
+    if isinstance(subject, Names):
+        return read_panels(of_cell(subject, "figures", *args))
+    it = about(subject)
+    if it is None:
+        raise Failure.with_hint("The answer should be a function that draws, or a figure.")
+    return read_panels(it.link.do("draw", subject, *args, kwargs=kwargs, source=it.place))
 
 
 def read_panels(description: Any) -> list[Panel]:

@@ -5,9 +5,13 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from autograder.checks.declarations import Check, Variant
+from autograder.checks.explaining import unknown_barred
 from autograder.checks.remote import Link
+from autograder.checks.remote.expectations import Expectation
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
-from autograder.judge.execution.trials import RememberingTrial, Trial
+from autograder.judge.execution.allowance import allowance
+from autograder.judge.execution.desks import cleared_desk
+from autograder.judge.execution.trials import AFTER_A_HANG, RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.records import AutoMark, Cell
@@ -20,6 +24,7 @@ class Proof:
 
     tests: list[tuple[ScoredTest, float]]  # those that count, with their points
     seconds: float  # that the reference took
+    expected: dict[int, Expectation]  # by the id of the test
     mistakes: dict[Variant, list[Judgement]] = field(default_factory=dict)
 
 
@@ -33,6 +38,7 @@ class Checker:
         self.session, self.snapshot = session, snapshot
         self.seconds = session.watchdog.limits.call_seconds
         self.reference = RememberingTrial(session, snapshot, self.seconds)
+        self.shares_folder = False  # the tests use files in the notebook's own folder
         self.proofs: dict[int, Proof | BrokenCheck] = {}
 
     @property
@@ -54,35 +60,63 @@ class Checker:
     def _prove(self) -> Proof:
         if self.key in self.suite.broken:
             raise BrokenCheck(f"cannot be read:\n{self.suite.broken[self.key]}")
-        tests = sorted(self.suite.tests[self.key], key=lambda test: test.hidden)
-        trial = Trial(self.session, self.snapshot, self.seconds)
-        began = time.monotonic()
-        counted = []
-        try:
-            for test in tests:
-                judgement = self.run(test, 0, Link(trial.ask, self.check.barred))
-                if "crash" in trial.stops:
-                    raise SandboxError("the reference solution's process died")
-                if not judgement.outcome.passed and not judgement.skipped:
-                    problem = judgement.outcome.reason
-                    if self.suite.seed:
-                        problem += f" (seed {self.suite.seed})"
-                    raise BrokenCheck(
-                        f"fails on the reference solution, in {judgement.case}: {problem}"
-                    )
-                if judgement.outcome.passed:
-                    counted.append(test)
-        finally:
-            trial.close()
+        while True:
+            began = time.monotonic()
+            counted, expected, failed = self._try_solution()
+            if failed is None:
+                break
+            # What the tests need shows in how they fail without it.
+            if failed.missed_changes and self.key not in self.suite.changing:
+                self.suite.changing.add(self.key)
+            elif not self.shares_folder:
+                self.shares_folder = True
+            else:
+                problem = failed.outcome.reason
+                if self.suite.seed:
+                    problem += f" (seed {self.suite.seed})"
+                if failed.advice:
+                    problem += f"\n    {failed.advice}"
+                raise BrokenCheck(f"fails on the reference solution, in {failed.case}: {problem}")
         if self.cell.points and not any(test.weight for test in counted):
             raise BrokenCheck("has no test that earns points")
         points = shares(counted, self.cell.points)
-        return Proof(list(zip(counted, points, strict=True)), time.monotonic() - began)
+        return Proof(list(zip(counted, points, strict=True)), time.monotonic() - began, expected)
+
+    def _try_solution(self) -> tuple[list[ScoredTest], dict[int, Expectation], Judgement | None]:
+        """Return the tests that pass, what the solution did in them, and the first that fails."""
+        trial = Trial(self.session, self.snapshot, self.seconds)
+        student, counted, expected = Link(trial.ask, self.check.barred), [], {}
+        try:
+            for test in sorted(self.suite.tests[self.key], key=lambda test: test.hidden):
+                expected[id(test)] = Expectation()
+                judgement = self._run(test, 0, student, expected[id(test)], 0)
+                expected[id(test)].learning = False
+                if "crash" in trial.stops:
+                    raise SandboxError("the reference solution's process died")
+                if judgement.outcome.passed:
+                    counted.append(test)
+                elif not judgement.skipped:
+                    return counted, expected, judgement
+        finally:
+            trial.close()
+        return counted, expected, None
 
     def run(self, test: ScoredTest, points: float, student: Link) -> Judgement:
+        proof = self.proof()
+        seconds = self.seconds / (AFTER_A_HANG if student.overran else 1) + 3 * proof.seconds
+        return self._run(test, points, student, proof.expected[id(test)], seconds)
+
+    def _run(
+        self, test: ScoredTest, points: float, student: Link, expected: Expectation, seconds: float
+    ) -> Judgement:
         # With no lines of its own, a failure in the reference cannot quote the solution.
-        judgement = self.suite.run(test, student, Link(self.reference.ask, (), ()), points)
-        self.reference.reset()
+        reference, watchdog = Link(self.reference.ask, (), ()), self.session.watchdog
+        with (
+            cleared_desk(watchdog.scratch.root.parent, self.shares_folder, student) as desk,
+            allowance(student, seconds, watchdog.limits.memory_mb),
+        ):
+            judgement = self.suite.run(test, student, reference, points, expected, desk)
+        self.reference.end_test(reference.stateful)
         if self.reference.stops:
             cause = self.reference.stops.pop()
             raise SandboxError(f"the reference solution of {self.cell.grade_id} stopped: {cause}")
@@ -97,6 +131,13 @@ class Checker:
         self, code: str, seeds: Sequence[int] = (0,), quick: bool = False
     ) -> list[list[Judgement]]:
         """Return each seed's judgements on the reference notebook with `code` as its answer."""
+        if problem := unknown_barred(Link(self.reference.ask, self.check.barred)):
+            raise BrokenCheck(problem)
+        return self._attempt(code, seeds, quick)
+
+    def _attempt(
+        self, code: str, seeds: Sequence[int] = (0,), quick: bool = False
+    ) -> list[list[Judgement]]:
         seconds = self.proof().seconds
         seconds = min(self.seconds, 0.2 + 5 * seconds) if quick else self.seconds
         trial = Trial(self.session, self.snapshot, seconds, code)
@@ -135,6 +176,6 @@ class Checker:
         known = self.proof().mistakes
         for variant in self.check.mistakes:
             if variant not in known:
-                [known[variant]] = self.attempt(variant.code)
+                [known[variant]] = self._attempt(variant.code)
         scores = {it: mistakes.resemblance(judgements, results) for it, results in known.items()}
         return max(filter(scores.get, scores), key=lambda it: scores[it] or (), default=None)

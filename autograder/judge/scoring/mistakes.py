@@ -1,11 +1,13 @@
 """Recognises a known mistake by its results, and fingerprints the wrong answers that match none."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.runner import Judgement
+from autograder.checks.toolkit.values import is_pandas
 from autograder.records import digest
 from autograder.wire import WireError, unpack
 
@@ -43,22 +45,44 @@ def _results(judgement: Judgement) -> list[Any]:
     results: list[Any] = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
     for message in judgement.replies:
         try:
-            reply = unpack(message, lambda key: "an object")
-        except WireError:
+            reply = unpack(message, _object)
+        except (WireError, ImportError):
             reply = None
-        keys = ("value", "changed", "error", "message", "barred", "missing")
+        keys = ("value", "changed", "error", "message", "barred", "missing", "stdout", "files")
+        if isinstance(reply, dict):
+            reply["changed"] = _after(reply)
         results.append([reply.get(key) for key in keys] if isinstance(reply, dict) else None)
     return results
 
 
+def _after(reply: dict[str, Any]) -> Any:
+    """Return what became of the arguments, or else whether they changed."""
+    with contextlib.suppress(WireError, ImportError, KeyError):
+        return unpack(reply["after"], _object)
+    return reply.get("changed") is True
+
+
+def _object(depth: int, form: str, *details: Any) -> Any:
+    """Return the content of a named tuple or the like, and one text for any other object."""
+    held = details[-1] if form in ("object", "value") else None
+    return "an object" if held is None else held
+
+
+def _text(value: Any) -> str:
+    try:
+        return repr(value)
+    except Exception:  # such as an integer with thousands of digits
+        return type(value).__name__
+
+
 def _numbers(value: Any) -> Any:
     """Return the value as an array of floats, or None."""
-    if value is None or isinstance(value, (str, bytes, dict, frozenset)):
+    if value is None or isinstance(value, (str, bytes, dict, set, frozenset)):
         return None
     try:
         array = np.asarray(value)
         return array.real.astype(float) if array.dtype.kind in "biufc" else None
-    except (ValueError, OverflowError):
+    except (ValueError, TypeError, OverflowError):
         return None
 
 
@@ -77,14 +101,19 @@ def _alike(one: Any, other: Any, signed: bool) -> bool:
         return len(one) == len(other) and all(
             _alike(a, b, signed) for a, b in zip(one, other, strict=True)
         )
-    return repr(one) == repr(other)
+    return _text(one) == _text(other)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, dict):
-        return sorted(map(list, value.items()), key=lambda item: repr(item[0]))
-    if isinstance(value, frozenset):
-        return sorted(value, key=repr)
+        return sorted(map(list, value.items()), key=lambda item: _text(item[0]))
+    if isinstance(value, (set, frozenset)):
+        return sorted(value, key=_text)
+    if is_pandas(value):  # its text leaves rows out
+        return [list(value.index), value.to_numpy(object).tolist(), list(value.axes[-1])]
+    if hasattr(type(value), "tocoo"):
+        entries = value.tocoo()
+        return [list(value.shape), entries.row, entries.col, entries.data]
     if isinstance(value, str):
         return value.strip().lower()
     return list(value) if isinstance(value, tuple) else value
@@ -97,4 +126,4 @@ def _rounded(value: Any) -> Any:
         shown = np.round(numbers.ravel()[:1000] / scale, 5) + 0.0
         return numbers.shape, f"{scale:.4e}", shown.tolist()
     value = _plain(value)
-    return [_rounded(item) for item in value] if isinstance(value, list) else repr(value)
+    return [_rounded(item) for item in value] if isinstance(value, list) else _text(value)

@@ -1,200 +1,297 @@
-"""The notebook's side of `student.f(x)`: look a name up, call it, and report in plain data."""
+"""The notebook's side of `student.f(x)`: do one operation, and report on it in plain data."""
 
 import contextlib
 import io
+import os
 import pickle
+import random
 import sys
-import threading
-import warnings
-from collections.abc import Callable, Iterator, Sequence
+import traceback
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from autograder.sandbox.inside.errors import MAX_OUTPUT, describe_error
+from autograder.sandbox.inside.answers import arguments
+from autograder.sandbox.inside.answers.barring import Watcher, resolve
+from autograder.sandbox.inside.answers.cells import Cells
+from autograder.sandbox.inside.answers.claims import agrees_blindly
+from autograder.sandbox.inside.answers.console import Console
+from autograder.sandbox.inside.answers.drawing import closing_new_figures, keeping_figures
+from autograder.sandbox.inside.answers.folders import NotebookFolders
+from autograder.sandbox.inside.answers.objects import Objects, content, message_of
+from autograder.sandbox.inside.answers.operations import CALLBACK, OPERATIONS, describe_signature
+from autograder.sandbox.inside.answers.ownership import OwnCode
+from autograder.sandbox.inside.answers.standins import StandIns
+from autograder.sandbox.inside.errors import describe_error
 from autograder.wire import WireError, pack
 
-# Sends a reply before a request is finished, and returns the next request.
+# Sends a message before a request is finished, and returns the next request.
 Converse = Callable[[bytes], dict[str, Any]]
-
-
-class Printed(io.StringIO):
-    def write(self, text: str) -> int:
-        super().write(text[: max(0, MAX_OUTPUT - self.tell())])
-        return len(text)
-
-    def close(self) -> None:
-        """Closing a stream must not change a score."""
+ABSENT = object()
+PROTECTED = ("list", "dict", "array", "table")  # arguments that an answer must leave as they are
 
 
 class Answers:
-    """Serves `get` and `call` requests from a notebook's namespace.
-
-    An object that is not plain data is known by a key: its name in the notebook, or a number.
-    """
+    """Serves a check's requests from a notebook's namespace."""
 
     def __init__(self, shell: Any) -> None:
         self.namespace = shell.user_ns
-        self.kept: list[object] = []
+        self.cells = Cells(shell)
+        self.forget()
+
+    def forget(self) -> None:
+        """Let go of everything that a check has used."""
+        self.objects, self.stand_ins = Objects(self.namespace), StandIns()
+        self.own: OwnCode | None = None
+        self.watchers: dict[tuple[str, ...], Watcher] = {}
+        self.folders: NotebookFolders | None = None
 
     def serve(self, request: dict[str, Any], converse: Converse | None = None) -> bytes:
-        printed = Printed()
-        reply: dict[str, Any] = {}
+        self.own = self.own or OwnCode(self.namespace)
+        if request["op"] == "do":
+            return Call(self, self.own, request, converse).run()
+        return pack({"value": getattr(self, f"_{request['op']}")(request)})
+
+    def _unknown_names(self, request: dict[str, Any]) -> list[str]:
+        return [name for name in request["names"] if resolve(name, self.namespace) is None]
+
+    def _new_answer(self, request: dict[str, Any]) -> None:
+        """The next cell replaces the answer, so what earlier cells drew or printed is not its."""
+        self.cells.first = len(self.cells.history)
+
+    def _open_folders(self, request: dict[str, Any]) -> Any:
+        self.folders = NotebookFolders(request["own"])
+        return self.folders.roots, self.folders.at_first if request["send"] else {}
+
+    def _close_folders(self, request: dict[str, Any]) -> None:
+        if self.folders:
+            self.folders.close()
+        self.folders = None
+
+    def load(self, data: bytes) -> Any:
+        # Pickles only ever travel this way, from the trusted side.
+        loader = _Loader(io.BytesIO(data))
+        loader.answers = self
+        return loader.load()
+
+    def pack(self, value: Any, name: str = "", known: Any = None) -> bytes:
+        describe, lent = self.objects.describer(name), self.stand_ins.keys
+        return pack(
+            value, lambda it: ["lent", lent[id(it)]] if id(it) in lent else describe(it), known
+        )
+
+
+class _Loader(pickle.Unpickler):
+    answers: Answers
+
+    def persistent_load(self, described: Any) -> Any:
+        origin, *details = described
+        if origin == "lent":
+            return self.answers.stand_ins.get(*details)
+        if origin == "module":
+            __import__(details[0])
+            return sys.modules[details[0]]
+        return self.answers.objects.find(*details) if origin == "kept" else details[0]
+
+
+class Call:
+    """One operation, with the requests that it makes to the test meanwhile."""
+
+    def __init__(
+        self, answers: Answers, own: OwnCode, request: dict[str, Any], converse: Converse | None
+    ) -> None:
+        self.answers, self.own, self.request, self.converse = answers, own, request, converse
+        self.operation: str = request["operation"]
+        self.console = Console(request.get("capture", False), request.get("warn", False))
+        self.reply: dict[str, Any] = {}
+        self.parts: list[Any] = []  # of the arguments, that can change
+        self.watcher: Watcher | None = None
+        self.name = ""  # that the test looked up
+
+    def run(self) -> bytes:
+        answers, request, reply = self.answers, self.request, self.reply
+        before: list[Any] = []
         try:
+            if answers.folders:
+                answers.folders.apply(request.get("files", {}))
+            args, kwargs, self.parts, replaced = answers.load(request["arguments"])
+            before = [arguments.snapshot(part) for part in self.parts]
             with (
-                contextlib.redirect_stdout(printed),
-                contextlib.redirect_stderr(printed),
-                warnings.catch_warnings(),
+                answers.stand_ins.connected(self._call_back),
+                self.console.attached(replaced),
+                self._in_place(),
             ):
-                warnings.simplefilter("ignore")
-                (self._get if request["op"] == "get" else self._call)(request, reply)
-            return pack({**reply, "output": printed.getvalue()}, lambda it: self._keep(it, request))
-        except WireError as error:
-            return pack({"unsendable": str(error)})
+                value = self._do(args, kwargs)
+            reply.update({"missing": True} if value is ABSENT else {"value": value})
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and request.get("interruptible"):
                 raise
-            reply.pop("value", None)
-            return pack({**reply, **self._describe(error), "output": printed.getvalue()})
+            self._report_error(error)
+        try:
+            return self._finish(before)
+        except WireError as error:
+            return pack({"unsendable": str(error)})
+        except Exception as error:  # a value is so broken that it cannot be read
+            return pack({"unsendable": f"{type(error).__name__}: {message_of(error)}"})
 
-    def find(self, key: str | int) -> Any:
-        return self.namespace[key] if isinstance(key, str) else self.kept[key]
+    def _do(self, args: Any, kwargs: Any) -> Any:
+        if self.operation not in OPERATIONS:
+            return getattr(self, f"_{self.operation}")(*args, **kwargs)
+        with closing_new_figures(), self._watching():
+            result = OPERATIONS[self.operation](*args, **kwargs)
+        with Console(False, False).attached({}) if len(args) == 2 else contextlib.nullcontext():
+            if agrees_blindly(self.operation, args, result):
+                self.reply["blind"] = True
+        return result
 
-    def _keep(self, value: object, request: dict[str, Any]) -> str | int:
-        if request.get("on") is None and self.namespace.get(request["name"]) is value:
-            return str(request["name"])
-        self.kept.append(value)
-        return len(self.kept) - 1
+    def _look_up(self, name: str) -> Any:
+        self.name = name
+        return self.answers.namespace.get(name, ABSENT)
 
-    def _get(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
-        name, absent = request["name"], object()
-        if request["on"] is None:
-            value = self.namespace.get(name, absent)
+    def _bind(self, name: str, *value: Any) -> None:
+        if value:
+            self.answers.namespace[name] = value[0]
         else:
-            value = getattr(self.find(request["on"]), name, absent)
-        reply.update({"missing": True} if value is absent else {"value": value})
+            self.answers.namespace.pop(name, None)
 
-    def _call(self, request: dict[str, Any], reply: dict[str, Any]) -> None:
-        function = self.find(request["on"])
-        args, kwargs = given = self._load(request["arguments"])
-        with _watching(request["barred"], reply), _drawing(request["draw"]) as describe:
-            reply["value"] = describe(function(*args, **kwargs))
-        reply["changed"] = _changed(given, self._load(request["arguments"]))
+    def _getattr(self, owner: Any, name: str) -> Any:
+        with self._watching():
+            return getattr(owner, name, ABSENT)
 
-    def _load(self, arguments: bytes) -> Any:
-        # Pickles only ever travel this way, from the trusted side.
-        class Loader(pickle.Unpickler):
-            def persistent_load(_, key: Any) -> Any:
-                return self.find(key)
+    def _setattr(self, owner: Any, name: str, *value: Any) -> None:
+        with self._watching():
+            (setattr if value else delattr)(owner, name, *value)
 
-        return Loader(io.BytesIO(arguments)).load()
+    def _dir(self, owner: Any) -> list[str]:
+        return dir(owner)
 
-    def _describe(self, error: BaseException) -> dict[str, Any]:
-        return describe_error(error, lambda frame: frame.f_globals is self.namespace)
+    def _content(self, value: Any) -> Any:
+        return content(value)
+
+    def _array(self, value: Any) -> Any:
+        import numpy
+
+        return numpy.asarray(value)
+
+    def _signature(self, function: Any) -> Any:
+        return describe_signature(function)
+
+    def _source(self, value: Any) -> str:
+        return self.answers.cells.source_of(value)
+
+    def _draw(self, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        from autograder.sandbox.inside.answers.figures import describe, describe_only
+
+        if not callable(function):
+            return describe_only(function)
+        with keeping_figures():
+            with self._watching():
+                result = function(*args, **kwargs)
+            return describe(result)
+
+    def _cell(self, part: str, names: list[str], exactly: bool) -> Any:
+        cell = self.answers.cells.find(names, part, exactly)
+        if cell is None:
+            return ABSENT if exactly else [] if part == "figures" else ""
+        if part != "figures":
+            return "".join(getattr(cell, part))
+        from autograder.sandbox.inside.answers.figures import describe_only
+
+        return describe_only(cell.figures)
+
+    @contextlib.contextmanager
+    def _in_place(self) -> Iterator[None]:
+        """Work in the test's folder and from its random state, and notice a use of that state."""
+        folder, home = self.request.get("cwd"), self.own.folder
+        if "random" in self.request:
+            _set_random_state(*self.answers.load(self.request["random"]))
+        state = _random_state() if self.operation == "call" else None
+        if folder:
+            os.chdir(folder)
+        try:
+            yield
+        finally:
+            if folder:
+                os.chdir(home)
+            if state and state != _random_state():
+                self.reply["drew"] = True
+
+    @contextlib.contextmanager
+    def _watching(self) -> Iterator[None]:
+        names, watchers = tuple(self.request["barred"]), self.answers.watchers
+        if not names:
+            yield
+            return
+        self.watcher = watchers[names] = watchers.get(names) or Watcher(names, self.own)
+        try:
+            with self.watcher.set(True):
+                yield
+        finally:
+            if self.watcher.caught:
+                self.reply["barred"], self.watcher.caught = self.watcher.caught, ""
+
+    def _call_back(self, *question: Any) -> Any:
+        assert self.converse is not None
+        answers = self.answers
+        with self.watcher.set(False) if self.watcher else contextlib.nullcontext():
+            request = self.converse(CALLBACK + answers.pack(question))
+            while request["op"] != "return":  # the test is using an object that it was given
+                request = self.converse(answers.serve(request, self.converse))
+            for name in ("stdout", "stderr"):
+                self.console.write(name, request.get(name, ""))
+            value = answers.load(request["value"])
+        if "raised" not in request:
+            return value
+        answers.stand_ins.add(request["raised"], value)
+        raise value
+
+    def _report_error(self, error: BaseException) -> None:
+        namespace = self.answers.namespace
+        self.reply |= describe_error(error, lambda frame: frame.f_globals is namespace)
+        frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+        self.reply["own"] = any(map(self.own.has, frames))
+        chain: list[Any] = []
+        link: Any = error
+        while isinstance(link, BaseException) and len(chain) < 3:
+            chain.append(self._as_data(link))
+            link.__traceback__ = None  # its frames may hold much memory
+            link = link.__cause__
+        with contextlib.suppress(Exception):
+            self.reply["raised"] = self.answers.pack(chain)
+
+    def _as_data(self, error: BaseException) -> Any:
+        """Return a built-in exception as its name and arguments, and any other as it is."""
+        if type(error).__module__ != "builtins" or id(error) in self.answers.stand_ins.keys:
+            return error
+        return [type(error).__name__, *error.__reduce__()[1]]
+
+    def _finish(self, before: list[Any]) -> bytes:
+        answers, reply = self.answers, self.reply
+        pairs = enumerate(zip(self.parts, before, strict=False))
+        changed = {number: part for number, (part, old) in pairs if arguments.differs(part, old)}
+        # The judge's own object can stand for an argument that it knows the state of.
+        stale = {} if self.request.get("write_back") else changed
+        known = {} if stale else {id(part): number for number, part in enumerate(self.parts)}
+        number_of = (lambda value: known.get(id(value))) if known else None
+        if changed:
+            reply["stirred"] = True
+            reply["changed"] = any(arguments.form(it) in PROTECTED for it in changed.values())
+        if changed and not stale:
+            after = {number: arguments.snapshot(part) for number, part in changed.items()}
+            reply["after"] = answers.pack(after, known=number_of)
+        if self.console.warnings:
+            reply["warnings"] = answers.pack(self.console.warnings)
+        if answers.folders:
+            reply["files"] = answers.folders.changes()
+        return answers.pack(reply | self.console.report(), self.name, number_of)
 
 
-def _changed(now: Any, before: Any) -> bool:
-    """Return whether an array, list or table among the arguments differs from its fresh copy."""
-    if now is before:
-        return False
-    if isinstance(before, dict):
-        now, before = list(now.items()), list(before.items())
-    if isinstance(before, (list, tuple)):
-        return len(now) != len(before) or any(map(_changed, now, before))
-    if isinstance(before, (bool, int, float, str)):
-        return repr(now) != repr(before)
-    if hasattr(before, "tobytes") and not before.dtype.hasobject:
-        return bool(now.shape != before.shape or now.tobytes() != before.tobytes())
-    return hasattr(before, "equals") and not before.equals(now)
+def _random_state() -> object:
+    state = sys.modules["numpy"].random.get_state() if "numpy.random" in sys.modules else None
+    return random.getstate(), state and (state[1].tobytes(), *state[2:])
 
 
-@contextlib.contextmanager
-def _watching(barred: Sequence[str], reply: dict[str, Any]) -> Iterator[None]:
-    """Note the first barred function that runs. Watching calls finds it under any name."""
-    if not barred:
-        yield
-        return
-    functions: dict[object, str] = {}
-    packages = []
-    for name in barred:
-        target = _resolve(name)
-        if callable(target) and not isinstance(target, type):
-            while hasattr(target, "__wrapped__"):
-                target = target.__wrapped__
-            functions[getattr(target, "__code__", target)] = name
-        elif isinstance(target, type):
-            methods = [getattr(it, "__wrapped__", it) for it in vars(target).values()]
-            functions.update({it.__code__: name for it in methods if hasattr(it, "__code__")})
-        else:
-            packages.append(name)
-    functions[sys.setprofile] = barred[0]  # the way to stop being watched
-    seen: set[object] = set()
+def _set_random_state(own: Any, numpy_state: Any) -> None:
+    import numpy.random
 
-    def watch(frame: Any, event: str, argument: Any) -> None:
-        if event == "c_call":
-            if argument in functions and frame.f_globals is not globals():
-                reply.setdefault("barred", functions[argument])
-        elif event == "call" and frame.f_code not in seen:
-            seen.add(frame.f_code)
-            module = f"{frame.f_globals.get('__name__')}."
-            name = functions.get(frame.f_code) or next(
-                (package for package in packages if module.startswith(f"{package}.")), None
-            )
-            if name and not _importing(frame):
-                reply.setdefault("barred", name)
-            elif name:
-                seen.discard(frame.f_code)
-
-    # Threads install the watcher through sys.setprofile, which happens before they are watched.
-    threading.setprofile(watch)
-    sys.setprofile(watch)
-    try:
-        yield
-    finally:
-        sys.setprofile(None)
-        threading.setprofile(None)
-
-
-def _importing(frame: Any) -> bool:
-    """Importing a package runs its code, but is not yet a use of it."""
-    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
-        frame = frame.f_back
-    return frame is not None
-
-
-def _resolve(name: str) -> Any:
-    """Return the function or class with this dotted name; None for a package."""
-    import pkgutil
-
-    try:
-        return pkgutil.resolve_name(name) if "." in name else None
-    except ImportError:
-        return None
-
-
-@contextlib.contextmanager
-def _drawing(wanted: bool) -> Iterator[Callable[[Any], Any]]:
-    """Yields what turns a call's result into its reply. Figures opened meanwhile are closed."""
-    if not wanted:
-        plt = sys.modules.get("matplotlib.pyplot")
-        before = set(plt.get_fignums()) if plt else set()
-        yield lambda result: result
-        for number in set(plt.get_fignums()) - before if plt else ():
-            sys.modules["matplotlib.pyplot"].close(number)
-        return
-    import matplotlib.pyplot as pyplot
-
-    from autograder.sandbox.inside.answers.figures import describe
-
-    def nothing(*args: Any, **kwargs: Any) -> None:
-        """Showing or closing a figure would take it away before it is read."""
-
-    # Swapping the code reaches `from matplotlib.pyplot import show` as well.
-    codes = {function: function.__code__ for function in (pyplot.show, pyplot.close)}
-    pyplot.close("all")
-    for function in codes:
-        function.__code__ = nothing.__code__
-    try:
-        yield describe
-    finally:
-        for function, code in codes.items():
-            function.__code__ = code
-        pyplot.close("all")
+    random.setstate(own)
+    numpy.random.set_state(numpy_state)

@@ -10,10 +10,15 @@ import numpy as np
 
 def describe(returned: object = None) -> list[dict[str, Any]]:
     """Return a dict for each axes of the open pyplot figures and the figures in `returned`."""
+    return describe_only([*open_figures(), returned])
+
+
+def describe_only(artists: object) -> list[dict[str, Any]]:
+    """Return a dict for each axes of the figures that these artists belong to."""
     if "matplotlib.figure" not in sys.modules:
         return []
     panels: list[dict[str, Any]] = []
-    for figure in dict.fromkeys([*open_figures(), *figures_in(returned)]):
+    for figure in dict.fromkeys(figures_in(artists)):
         by_place: dict[object, dict[str, Any]] = {}
         for axes in figure.axes:
             if not axes.get_visible() or axes.get_label() == "<colorbar>":
@@ -43,6 +48,8 @@ def figures_in(returned: object) -> list[Any]:
         returned = returned.ravel().tolist()
     if isinstance(returned, list | tuple):
         return [figure for item in returned for figure in figures_in(item)]
+    if isinstance(getattr(returned, "figure", None), Artist):  # such as seaborn's grids
+        returned = returned.figure  # type: ignore[attr-defined]
     if isinstance(returned, Artist) and returned.figure is not None:
         return [returned.figure.figure]  # The second step leads out of a subfigure.
     return []

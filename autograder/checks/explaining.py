@@ -1,0 +1,67 @@
+"""Puts the exception that ended a test into words."""
+
+from typing import Any
+
+import pytest
+
+from autograder.checks.failure import Failure, Unanswered
+from autograder.checks.remote import Link
+from autograder.checks.remote.link import STUB
+
+MAX_REASON = 2000
+OTHER_FORM = "The result does not have the form that the exercise describes."
+NO_RESULT = "A result is None. Is a `return` missing?"
+
+
+def as_stub(problem: BaseException, student: Link) -> BaseException:
+    """Return the failure of a blank answer in place of its exception, and any other as it is."""
+    if any(it.error is problem and it.kind == "NotImplementedError" for it in student.origins):
+        return Unanswered.with_hint(STUB)
+    return problem
+
+
+def explain(problem: BaseException, student: Link) -> dict[str, Any]:
+    """Return the fields of an `Outcome`."""
+    origin = next((it for it in reversed(student.origins) if it.error is problem), None)
+    if isinstance(problem, Failure):
+        said = {"reason": problem.reason, "hint": problem.hint}
+    elif isinstance(problem, (AssertionError, pytest.fail.Exception)) and not (
+        origin and origin.raised_there
+    ):
+        said = {"reason": str(problem).strip() or "An assertion failed."}
+    elif origin and origin.own:
+        reason = f"{origin.kind}: {origin.message}"
+        return {"reason": reason, "error": origin.kind, "line": origin.line}
+    elif origin:
+        reason = f"The test could not use the result. {origin.kind}: {origin.message}"
+        said = {"reason": reason, "hint": OTHER_FORM}
+    elif isinstance(problem, Warning):  # the test turned warnings into errors
+        said = {"reason": f"{type(problem).__name__}: {problem}", "hint": "There was a warning."}
+    else:
+        lacks_result = student.gave_none and isinstance(problem, (TypeError, AttributeError))
+        hint = NO_RESULT if lacks_result else OTHER_FORM
+        said = {"reason": f"{type(problem).__name__}: {problem}", "hint": hint}
+    return {**said, "reason": said["reason"][:MAX_REASON]}
+
+
+def advice(problem: BaseException, student: Link) -> str:
+    """Return what the author of a test that fails on the solution may need to know."""
+    if kept := student.reader.left_behind:
+        return (
+            f"`{kept.place[0]}` gives a {kept.module}.{kept.name}, which stays in the notebook. "
+            "Compare its attributes or what its methods return, or use list(), float() or str()."
+        )
+    if isinstance(problem, OSError) and not student.origins:
+        return "A test and an answer share `tmp_path` and the notebook's folder, and no other."
+    return ""
+
+
+def unknown_barred(notebook: Link) -> str:
+    """Return what is wrong with a check's `barred`, as the end of a sentence; else nothing."""
+    request = {"op": "unknown_names", "names": notebook.barred}
+    if names := notebook.barred and notebook.tell(request):
+        return (
+            f"bars {names[0]!r}, which is no function, class or installed package. "
+            'Write the name in full, as in "numpy.dot", "sorted" or "list.sort".'
+        )
+    return ""

@@ -1,0 +1,95 @@
+"""What a test has changed around itself, so that the answer finds the same around it."""
+
+import contextlib
+import functools
+import inspect
+import random
+import sys
+import time  # noqa: F401  (it must be loaded, for a test to replace its functions)
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from autograder.checks.remote.handles import about
+
+# A test that replaces one of these, as `monkeypatch.setattr` does, replaces it for the answer too.
+REPLACEABLE = [
+    *(f"builtins.{name}" for name in ("input", "print", "open")),
+    *("sys.stdin", "time.sleep", "time.time"),
+    *(
+        f"random.{name}"
+        for name in ["random", "randint", "randrange", "uniform", "choice", "sample", "shuffle"]
+    ),
+]
+OWNERS = [(path, sys.modules[path.split(".")[0]], path.split(".")[1]) for path in REPLACEABLE]
+
+
+class Surroundings:
+    """Made just before a test starts, to compare with at each of its requests."""
+
+    seedings = 0  # of the global random generators, by tests
+
+    def __init__(self) -> None:
+        self.streams = sys.stdout, sys.stderr
+        self.filters, self.first_filter = warnings.filters, warnings.filters[:1]
+        self.originals = [getattr(owner, name) for _, owner, name in OWNERS]
+
+    def replaced(self) -> dict[str, Any]:
+        pairs = zip(OWNERS, self.originals, strict=True)
+        return {
+            path: getattr(owner, name)
+            for (path, owner, name), original in pairs
+            if getattr(owner, name) is not original
+        }
+
+    def captures(self) -> bool:
+        return sys.stdout is not self.streams[0] or sys.stderr is not self.streams[1]
+
+    def hears_warnings(self) -> bool:
+        return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter
+
+
+def random_state() -> tuple[Any, Any]:
+    return random.getstate(), np.random.get_state()
+
+
+@contextlib.contextmanager
+def prepared_for_checks() -> Iterator[None]:
+    """Notice when a test seeds a global generator, and let `inspect.getsource` take a handle."""
+
+    def counted(seed: Callable[..., None]) -> Callable[..., None]:
+        def counting(*args: Any, **kwargs: Any) -> None:
+            Surroundings.seedings += 1
+            seed(*args, **kwargs)
+
+        return functools.wraps(seed)(counting)
+
+    def getsource(value: Any, stock: Any = inspect.getsource) -> Any:
+        it = about(value)
+        return it.link.do("source", value) if it else stock(value)
+
+    state = random_state()
+    with (
+        mock.patch.object(random, "seed", counted(random.seed)),
+        mock.patch.object(np.random, "seed", counted(np.random.seed)),
+        mock.patch.object(np.random.bit_generator, "randbits", _entropy.getrandbits),
+        mock.patch.object(inspect, "getsource", getsource),
+    ):
+        try:
+            yield
+        finally:  # in a kernel, these are the student's too
+            random.setstate(state[0])
+            np.random.set_state(state[1])
+
+
+def seed_everything(number: int) -> None:
+    """Fix the global generators, and numpy's that are made later without a seed."""
+    random.seed(number)
+    np.random.seed(number % 2**32)
+    _entropy.seed(number)
+
+
+_entropy = random.Random(0)
