@@ -19,7 +19,7 @@ from autograder.checks.runner import with_suite
 from autograder.course.folder import open_course
 from autograder.course.source import for_judge
 from autograder.gradebook.book import reading
-from autograder.judge.execution.plan import run_request
+from autograder.judge.execution.requests import run_request
 from autograder.judge.workers.worker import imports
 from autograder.sandbox.inside import rendering
 from autograder.sandbox.inside.answers.calls import Answers

@@ -33,4 +33,4 @@ def with_first_cause(mark: AutoMark, position: int, rebuilt: Rebuilt, shown: Run
         dataclasses.replace(it, hint=text, reason=text, error="", line=error.line[:200])
         for it in mark.outcomes
     )
-    return replace(mark, outcomes=outcomes, mistake="", hint="")
+    return replace(mark, outcomes=outcomes, mistake="", hint="", behaviour="")
