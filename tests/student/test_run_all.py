@@ -94,6 +94,13 @@ def test_an_interrupted_check_says_one_line_and_stops_run_all(tmp_path):
     assert line.startswith("You interrupted this check.")
 
 
+def test_so_does_one_that_is_interrupted_before_its_first_test(tmp_path):
+    early = check("early", 1, f"{CHECK_DOUBLE}\nraise KeyboardInterrupt")
+    ran = run_all(hand_out(tmp_path, [cells()[0], early]))
+    [line] = shown(ran["early"]).splitlines()
+    assert line.startswith("You interrupted this check.")
+
+
 @pytest.fixture
 def wrong(tmp_path):
     plain = check("plain", 1, "np.isclose(triple(1), 3) or 1 / 0")
