@@ -28,6 +28,11 @@ class Purpose:
     inspected: bool = False  # the objects that tests compare are tried out
 
 
+def up_to_check(position: int) -> Purpose:
+    """A run whose own process then takes the check's tests, visible ones too."""
+    return Purpose(pictures=False, forks=False, last=position)
+
+
 def run_request(source: str) -> dict[str, Any]:
     """Return a request to run code of our own, whose outputs nobody reads."""
     return {

@@ -1,6 +1,7 @@
 """Runs a rebuilt notebook to its end, whatever its cells do."""
 
 import contextlib
+import itertools
 import os
 import select
 import signal
@@ -17,10 +18,12 @@ from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.sharing import opens_alike
 from autograder.records import Notebook
 from autograder.sandbox.outside.process import ForkServer, Process, Session, fields
+from autograder.sandbox.outside.scratch import Listing, remove
 from autograder.sandbox.outside.watchdog import Stopped
 from autograder.sandbox.refusals import Refusal
 
 MAX_OUTPUT = 64 * 2**20  # of a whole notebook
+_numbers = itertools.count()
 
 
 @dataclass
@@ -31,6 +34,20 @@ class Run:
     begun: dict[int, int] = field(default_factory=dict)  # statements started in each cell
     refusals: dict[int, set[Refusal]] = field(default_factory=dict)
     snapshots: dict[int, Process] = field(default_factory=dict)  # at each check cell
+    # What a fork does not carry: the files as they were there, and any threads or processes.
+    listings: dict[int, list[Listing]] = field(default_factory=dict)
+    with_tasks: set[int] = field(default_factory=set)
+
+    def is_faithful(self, check: int) -> bool:
+        """Return whether the fork at this check finds all that the notebook had there."""
+        if check not in self.snapshots:
+            return True
+        return check not in self.with_tasks and self.listings[check] == self.listing()
+
+    def listing(self) -> list[Listing]:
+        with contextlib.suppress(OSError):
+            return self.session.watchdog.scratch.listing(2 * self.plan.limits.files)
+        return []
 
 
 class Workspace:
@@ -47,14 +64,17 @@ class Workspace:
         self.shared: dict[str, tuple[Process, list[CellReport]] | None] = {}
 
     @contextlib.contextmanager
-    def another(self, name: str) -> Iterator["Workspace"]:
-        """Yield one with the same files, for a run while this one is in use."""
+    def running_apart(self, rebuilt: Rebuilt, purpose: Purpose) -> Iterator[Run]:
+        """Run in another folder with the same files, while this one is in use."""
+        name = f"{self.scratch.root.name}-{next(_numbers)}"
         other = Workspace(self.server, name, self.files, shares=False)
         try:
-            yield other
+            with other.running(rebuilt, self.files, purpose) as run:
+                yield run
         finally:
             other.plain.close()
-            other.scratch.fill({})
+            for folder in other.scratch.folders:
+                remove(str(folder))
 
     @contextlib.contextmanager
     def running(
@@ -119,6 +139,10 @@ class Workspace:
         session.watchdog.next_cell(seconds)
         if step.role == "check":
             if requests.purpose.forks:
+                may_have = session.watchdog.started > len(run.snapshots) or not self.server.confined
+                if may_have and session.watchdog.extra_tasks():
+                    run.with_tasks.add(step.position)
+                run.listings[step.position] = run.listing()
                 run.snapshots[step.position] = session.copy(session.main)
             return
         request = requests.of(step.cell) | {"skip": step.skip, "until": step.until}

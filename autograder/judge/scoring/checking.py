@@ -11,11 +11,12 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
 from autograder.judge.execution.allowance import allowance
 from autograder.judge.execution.desks import cleared_desk
+from autograder.judge.execution.stages import Stage
 from autograder.judge.execution.trials import AFTER_A_HANG, RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.records import AutoMark, Cell
-from autograder.sandbox.outside.process import Process, SandboxError, Session
+from autograder.sandbox.outside.process import ForkServer, SandboxError
 
 
 @dataclass
@@ -32,12 +33,12 @@ class Checker:
     """One check cell, with the reference notebook's state at that cell."""
 
     def __init__(
-        self, suite: Suite, key: str, cell: Cell, session: Session, snapshot: Process | None
+        self, suite: Suite, key: str, cell: Cell, stage: Stage, server: ForkServer
     ) -> None:
-        self.suite, self.key, self.cell = suite, key, cell
-        self.session, self.snapshot = session, snapshot
-        self.seconds = session.watchdog.limits.call_seconds
-        self.reference = RememberingTrial(session, snapshot, self.seconds)
+        self.suite, self.key, self.cell, self.stage = suite, key, cell, stage
+        self.limits, self.home = server.limits, server.home
+        self.seconds = self.limits.call_seconds
+        self.reference = RememberingTrial(stage, self.limits)
         self.shares_folder = False  # the tests use files in the notebook's own folder
         self.proofs: dict[int, Proof | BrokenCheck] = {}
 
@@ -84,7 +85,7 @@ class Checker:
 
     def _try_solution(self) -> tuple[list[ScoredTest], dict[int, Expectation], Judgement | None]:
         """Return the tests that pass, what the solution did in them, and the first that fails."""
-        trial = Trial(self.session, self.snapshot, self.seconds)
+        trial = Trial(self.stage, self.limits, self.seconds)
         student, counted, expected = Link(trial.ask, self.check.barred), [], {}
         try:
             for test in sorted(self.suite.tests[self.key], key=lambda test: test.hidden):
@@ -110,10 +111,10 @@ class Checker:
         self, test: ScoredTest, points: float, student: Link, expected: Expectation, seconds: float
     ) -> Judgement:
         # With no lines of its own, a failure in the reference cannot quote the solution.
-        reference, watchdog = Link(self.reference.ask, (), ()), self.session.watchdog
+        reference = Link(self.reference.ask, (), ())
         with (
-            cleared_desk(watchdog.scratch.root.parent, self.shares_folder, student) as desk,
-            allowance(student, seconds, watchdog.limits.memory_mb),
+            cleared_desk(self.home, self.shares_folder, student) as desk,
+            allowance(student, seconds, self.limits.memory_mb),
         ):
             judgement = self.suite.run(test, student, reference, points, expected, desk)
         self.reference.end_test(reference.stateful)
@@ -140,7 +141,7 @@ class Checker:
     ) -> list[list[Judgement]]:
         seconds = self.proof().seconds
         seconds = min(self.seconds, 0.2 + 5 * seconds) if quick else self.seconds
-        trial = Trial(self.session, self.snapshot, seconds, code)
+        trial = Trial(self.stage, self.limits, seconds, code)
         student, runs = Link(trial.ask, self.check.barred), list[list[Judgement]]()
         try:
             for seed in seeds:

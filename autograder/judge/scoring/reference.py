@@ -1,13 +1,15 @@
 """The solved notebooks, run once in processes of their own, and the checks that call into them."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from autograder.judge.execution.requests import Purpose, is_authors_code
+from autograder.judge.execution.requests import Purpose, is_authors_code, up_to_check
 from autograder.judge.execution.running import Workspace
+from autograder.judge.execution.stages import Forks, Reruns
 from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilding import solved
 from autograder.judge.scoring.broken import BrokenCheck
@@ -39,10 +41,8 @@ def marking_purpose(assignment: Assignment, notebook: Notebook) -> Purpose:
 class Solved:
     """One solved notebook, after its run."""
 
-    def __init__(
-        self, assignment: Assignment, notebook: Notebook, workspace: Workspace, name: str
-    ) -> None:
-        self.notebook, self.workspace, self.name = notebook, workspace, name
+    def __init__(self, assignment: Assignment, notebook: Notebook, workspace: Workspace) -> None:
+        self.notebook, self.workspace = notebook, workspace
         self.has_skeleton = assignment.has_skeleton
         self.purpose = marking_purpose(assignment, notebook)
         self.run = workspace.run(
@@ -99,11 +99,9 @@ class Solved:
     @cached_property
     def agreeable(self) -> set[str]:
         """The ids of the tests that compare an object that equals anything, even when solved."""
-        with self.workspace.another(f"{self.name}-inspected") as workspace:
-            purpose = replace(self.purpose, inspected=True)
-            run = workspace.run(solved(self.notebook), workspace.files, purpose)
-            run.session.close()
-        return {self.notebook.cells[n].id for n, it in run.reports.items() if it.agreeable}
+        purpose = replace(self.purpose, inspected=True)
+        with self.workspace.running_apart(solved(self.notebook), purpose) as run:
+            return {self.notebook.cells[n].id for n, it in run.reports.items() if it.agreeable}
 
     def _up_to(self, cell: Cell) -> list[CellReport]:
         return [it for n, it in self.run.reports.items() if n <= self.positions[cell.id]]
@@ -119,15 +117,28 @@ class Reference:
         self.checkers: dict[str, Checker] = {}
 
     def checker(self, notebook: Notebook, cell: Cell) -> "Checker":
-        from autograder.judge.scoring.checking import Checker
-
         key = check_key(notebook.name, cell.grade_id)
         if key not in self.checkers:
-            assert self.suite is not None
-            run = self.solved(notebook).run
-            snapshot = run.snapshots.get(notebook.cells.index(cell))
-            self.checkers[key] = Checker(self.suite, key, cell, run.session, snapshot)
+            self.checkers[key] = self._new_checker(key, cell, self.solved(notebook))
         return self.checkers[key]
+
+    def _new_checker(self, key: str, cell: Cell, about: Solved) -> "Checker":
+        """Forks serve unless the solution needs something that they lack."""
+        from autograder.judge.scoring.checking import Checker
+
+        assert self.suite is not None
+        position, server = about.positions[cell.id], about.workspace.server
+        checker = Checker(self.suite, key, cell, Forks(about.run, position), server)
+        if about.run.is_faithful(position):
+            return checker
+        with contextlib.suppress(BrokenCheck, SandboxError):
+            checker.proof()
+            return checker
+        checker.reference.close(stopped=True)
+        rerun = partial(
+            about.workspace.running_apart, solved(about.notebook), up_to_check(position)
+        )
+        return Checker(self.suite, key, cell, Reruns(rerun), server)
 
     def solved(self, notebook: Notebook) -> Solved:
         """Earlier notebooks run first, since they may leave files for this one."""
@@ -135,7 +146,7 @@ class Reference:
             if it.name not in self.notebooks:
                 name = f"reference{position}"
                 workspace = Workspace(self.servers[it.kernel], name, self.files, shares=False)
-                self.notebooks[it.name] = Solved(self.assignment, it, workspace, name)
+                self.notebooks[it.name] = Solved(self.assignment, it, workspace)
                 self.files = workspace.scratch.read()
             if it is notebook:
                 break

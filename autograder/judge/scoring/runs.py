@@ -6,10 +6,12 @@ with a hidden part get a marking run, which leaves nothing but marks.
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 from autograder.judge.execution.plan import Plan
-from autograder.judge.execution.requests import Purpose
+from autograder.judge.execution.requests import Purpose, up_to_check
 from autograder.judge.execution.running import Run, Workspace
+from autograder.judge.execution.stages import Reruns
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.scoring import plain, tricks
@@ -20,6 +22,7 @@ from autograder.sandbox.outside.process import ForkServer, SandboxError
 from autograder.sandbox.refusals import Refusal
 
 Files = Mapping[str, bytes]
+RERUNS = 2  # times the notebook's limit, for all the checks that need a run of their own
 
 
 class Runner:
@@ -50,6 +53,7 @@ class Runner:
                 left = {} if is_last else workspace.scratch.read()  # before any hidden input
                 scorer = Scorer(rebuilt, shown, self.reference, final)
                 scorer.mark_checks()
+            _retry_checks(scorer, workspace, shown_files)
             marking, marking_left = shown, left
             if scorer.tests:
                 purpose = self._marking_purpose(scorer, is_last)
@@ -106,6 +110,17 @@ class Runner:
         modules = [it for name, it in files.items() if name.endswith(".py")]
         own = [it for it in modules if it not in self.given.values()]
         return cells + [it.decode(errors="replace") for it in own]
+
+
+def _retry_checks(scorer: Scorer, workspace: Workspace, files: Files) -> None:
+    seconds = RERUNS * workspace.limits.notebook_seconds
+    for position in scorer.to_retry:
+        purpose = up_to_check(position)
+        stage = Reruns(
+            partial(workspace.running, scorer.rebuilt, files, purpose, scorer.run.plan), seconds
+        )
+        scorer.retry_check(position, stage)
+        seconds = stage.seconds
 
 
 def _known_stops(scorer: Scorer) -> Plan:

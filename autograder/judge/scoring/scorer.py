@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
 from autograder.checks.notebook import panel_bundle
 from autograder.judge.execution.requests import words_in
 from autograder.judge.execution.running import Run
+from autograder.judge.execution.stages import Forks, Reruns
 from autograder.judge.execution.trials import Trial
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.answers import answer_text
@@ -21,12 +22,15 @@ from autograder.judge.scoring.reference import Reference, Solved
 from autograder.records import AutoMark, Cell, Note, Status
 from autograder.sandbox.refusals import Refusal, in_words
 
+if TYPE_CHECKING:  # pytest is loaded only for assignments that have check cells
+    from autograder.checks.runner import Judgement
+
 SAVED = "The student's own file shows this output for the cell. The grader did not make it."
 SETTLE = "Read it, and settle its marks with `autograder adjust`."
 
 
 class Scorer:
-    """Call `mark_checks` while the shown run is open, then `mark_tests`, then `finish`."""
+    """Call `mark_checks` while the shown run is open, then the rest, and `finish` last."""
 
     def __init__(self, rebuilt: Rebuilt, shown: Run, reference: Reference, final: bool) -> None:
         """`final` says that this is the second and last time that the notebook is scored."""
@@ -48,6 +52,7 @@ class Scorer:
         self.faults: list[tuple[Status, str]] = []
         self.doubtful = False  # the marks must not be used, unless this is the final time
         self.lost_points = False
+        self.to_retry: list[int] = []  # checks that have no mark yet
         self._told: set[tuple[int, str]] = set()
         self._take_stops(shown)
         for position, report in shown.reports.items():
@@ -196,35 +201,57 @@ class Scorer:
         The notebook has finished by now, so nothing that the student will read is made after a
         hidden input has been sent.
         """
-        session, pending = self.run.session, []
-        limits = session.watchdog.limits
+        watchdog, limits, pending = self.run.session.watchdog, self.run.plan.limits, []
         in_place = not self.final and not any(step.trouble for step in self.run.plan.steps)
-        until = session.watchdog.spent + limits.notebook_seconds
+        until = watchdog.spent + limits.notebook_seconds
         for position, cell in self.graded.items():
             if cell.role == "check":
                 checker = self.reference.checker(self.notebook, cell)
-                snapshot = self.run.snapshots.get(position)
-                trial = Trial(
-                    session, snapshot, limits.call_seconds, until=until, in_place=in_place
-                )
+                trial = Trial(Forks(self.run, position, until, in_place), limits, checker.seconds)
                 try:
+                    is_faithful = self.run.is_faithful(position)
                     visible = checker.run_all(trial, self.lines, hidden=False)
-                    self.refusals[position] |= session.watchdog.take_refusals()
-                    pending.append((position, checker, trial, visible))
+                    self.refusals[position] |= watchdog.take_refusals()
+                    pending.append((position, checker, trial, visible, is_faithful))
                 except BrokenCheck as broken:
                     self.faults.append(("grader error", f"{cell.grade_id} {broken}"))
                     self._show_panel(position)
-        for position, checker, trial, visible in pending:
+        for position, checker, trial, visible, is_faithful in pending:
+            is_faithful = is_faithful and self.run.is_faithful(position)
             judgements = visible + checker.run_all(trial, self.lines, hidden=True)
             trial.close()
-            self.refusals[position] |= session.watchdog.take_refusals()
-            mark = checker.mark(self.notebook.name, judgements)
-            self.marks[position] = with_first_cause(mark, position, self.rebuilt, self.run)
-            self._show_panel(position)
-            self.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
-            if trial.stops:
-                text = f"In {checker.cell.grade_id}, the code {trial.explain(trial.stops[0])}."
-                self.notes.append(Note(text, self.notebook.name, attention=True))
+            self.refusals[position] |= watchdog.take_refusals()
+            if not is_faithful and any(
+                not (it.outcome.passed or it.unanswered) for it in judgements
+            ):
+                self.to_retry.append(position)
+            else:
+                self.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
+                self._take_check(position, judgements, trial)
+
+    def retry_check(self, position: int, stage: Reruns) -> None:
+        """Mark a check whose fork may have lost points for want of a thread or a file."""
+        checker = self.reference.checker(self.notebook, self.graded[position])
+        trial = Trial(stage, checker.limits, checker.seconds)
+        try:
+            judgements = checker.run_all(trial, self.lines, hidden=False)
+            judgements += checker.run_all(trial, self.lines, hidden=True)
+        finally:
+            trial.close()
+        self.refusals[position] |= stage.refusals
+        self._take_check(position, judgements, trial)
+        if stage.ran_out:
+            name = checker.cell.grade_id
+            self._leave_to_a_person(position, f"The notebook is too slow to run again for {name}.")
+
+    def _take_check(self, position: int, judgements: "list[Judgement]", trial: Trial) -> None:
+        cell = self.graded[position]
+        mark = self.reference.checker(self.notebook, cell).mark(self.notebook.name, judgements)
+        self.marks[position] = with_first_cause(mark, position, self.rebuilt, self.run)
+        self._show_panel(position)
+        if trial.stops:
+            text = f"In {cell.grade_id}, the code {trial.explain(trial.stops[0])}."
+            self.notes.append(Note(text, self.notebook.name, attention=True))
 
     def _show_panel(self, position: int) -> None:
         self.outputs[position] = [notice("This check could not be run.")]

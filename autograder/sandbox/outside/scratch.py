@@ -10,6 +10,8 @@ from pathlib import Path
 
 from autograder.records import Limits
 
+Listing = tuple[str, int, int]  # of one entry: its path, size and time of change (0 for a folder)
+
 
 class Scratch:
     def __init__(self, root: Path, links: Mapping[str, str]) -> None:
@@ -74,12 +76,9 @@ class Scratch:
                 stack.callback(os.close, found)
             yield None if found is None or stat.S_ISLNK(os.fstat(found).st_mode) else found
 
-    def listing(self, most: float = float("inf")) -> list[tuple[str, int, int]]:
-        """Return the path, size and time of change of each entry.
-
-        Stops soon after `most` of them.
-        """
-        found: list[tuple[str, int, int]] = []
+    def listing(self, most: float = float("inf")) -> list[Listing]:
+        """Return the entries, and stop soon after `most` of them."""
+        found: list[Listing] = []
         pending = list(map(str, self.folders))
         while pending and len(found) <= most:
             with contextlib.suppress(FileNotFoundError, NotADirectoryError):
