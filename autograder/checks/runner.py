@@ -20,17 +20,17 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from autograder.checks import fixtures
 from autograder.checks.declarations import Check, read_check
 from autograder.checks.explaining import advice, as_stub, explain
 from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.modules import KEEP_CODE, CheckModule
-from autograder.checks.remote import Link, Names
+from autograder.checks.remote import Link
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.lending import CHECK_MODULES
 from autograder.checks.remote.link import Terms
 from autograder.checks.remote.sharing import Desk
 from autograder.checks.remote.surroundings import prepared_for_checks, seed_everything
-from autograder.checks.temporary import TemporaryPaths
 from autograder.outcome import Outcome
 
 T = TypeVar("T")
@@ -170,17 +170,9 @@ class Suite:
             problem = problem or self.problem  # an answer cannot earn a skip
         return problem, problem is not None
 
-    @pytest.fixture(scope="session")
-    def student(self) -> Names:
-        return Names(self.links["student"])
-
-    @pytest.fixture(scope="session")
-    def reference(self) -> Names:
-        return Names(self.links["reference"])
-
-    @pytest.fixture
-    def rng(self, request: pytest.FixtureRequest) -> np.random.Generator:
-        return np.random.default_rng([zlib.crc32(request.node.name.encode()), self.seed])
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        session.config.stash[fixtures.SUITE] = self
+        session.config.pluginmanager.register(fixtures)  # last, to take the place of pytest's own
 
     def pytest_collectstart(self) -> None:
         seed_everything(0)
@@ -229,9 +221,7 @@ def with_suite(cells: Cells, body: Callable[[Suite], T]) -> T:
         options += ["--color=no", "--tb=short", *(f"-pno:{plugin}" for plugin in UNUSED.split())]
         options += ["-qq", "-c", str(folder / "pytest.ini"), *map(str, suite.keys or [folder])]
         with contextlib.redirect_stdout(suite.log), prepared_for_checks():
-            status = pytest.main(
-                [*options, "--continue-on-collection-errors"], [suite, TemporaryPaths()]
-            )
+            status = pytest.main([*options, "--continue-on-collection-errors"], [suite])
         for path in suite.keys:
             sys.modules.pop(path.stem, None)
     if suite.escaped:

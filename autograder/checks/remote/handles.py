@@ -1,7 +1,7 @@
 """Handles: what a test holds in place of an object that stayed in the notebook."""
 
 import builtins
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NoReturn, Protocol
 
@@ -10,6 +10,7 @@ import pytest
 from autograder.checks.failure import Failure
 from autograder.sandbox.inside.answers.operations import (
     COMPARISONS,
+    METHODS,
     OPERATIONS,
     ORDER,
     forwarder,
@@ -187,6 +188,27 @@ class Raised(Exception):
         return f"{known(self).name}({known(self).held!r})"
 
 
+class Members(Mapping[str, Any]):
+    """The `__dict__` of a class or a notebook, in which `monkeypatch` finds what to put back."""
+
+    def __init__(self, link: Notebook, owner: Any, local: Mapping[str, Any]) -> None:
+        self.link, self.owner, self.local = link, owner, local
+
+    def __getitem__(self, name: str) -> Any:
+        if name in METHODS:  # `collections.abc` looks for these
+            return self.local[name]
+        try:
+            return self.link.do("member", self.owner, name, label=name)
+        except Undefined:
+            raise KeyError(name) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.link.do("members", self.owner))
+
+    def __len__(self) -> int:
+        return len(list(iter(self)))
+
+
 class Mirror(type):
     """The type of a notebook's classes here. Calling one makes an object in the notebook."""
 
@@ -199,6 +221,8 @@ class Mirror(type):
         return super().__new__(cls, name, bases, members)
 
     def __getattribute__(cls, name: str) -> Any:
+        if name == "__dict__":
+            return Members(known(cls).link, cls, type.__getattribute__(cls, name))
         return _attribute(cls, name, OF_CLASSES, type.__getattribute__)
 
     def __dir__(cls) -> Any:
@@ -282,6 +306,13 @@ class Names:
         if name.startswith("__"):
             raise AttributeError(name)
         return self._link.do("look_up", name, label=name)
+
+    @property
+    def __dict__(self) -> Any:  # type: ignore[override]
+        return Members(self._link, None, {})
+
+    def __dir__(self) -> list[str]:
+        return list(self.__dict__)
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._link.do("bind", name, value)

@@ -78,12 +78,12 @@ class Lender:
             return None
         if it := about(value):
             return ("kept", it.key) if it.link is self.link else self._lend(value)
-        if kind is str or issubclass(kind, os.PathLike) and not _is_local(kind):
-            return self._path(value)
         if kind is types.ModuleType:
             return "module", value.__name__
-        if _stays_here(value):
+        if kind is not str and _stays_here(value):
             return self._lend(value)
+        if kind is str or issubclass(kind, os.PathLike):
+            return self._path(value)
         if kind is Names or kind.__module__.lstrip("_").startswith(("pytest", "autograder")):
             raise TypeError(f"it is a {kind.__name__}")
         return None
@@ -206,7 +206,10 @@ def _member(target: Any, operation: str, name: str, *value: Any) -> Any:
     if (name.startswith("_") and not named) or (is_mock and _is_mock_tool(name)):
         raise AttributeError(f"{name!r} is private to the test")
     if operation == "getattr":
-        return getattr(target, name)
+        member = getattr(target, name)
+        if (it.name if (it := about(member)) else type(member).__name__) in SECRET_KINDS:
+            raise AttributeError(f"{name!r} is private to the test")
+        return member
     if isinstance(target, type) or about(target):
         raise AttributeError(f"{name!r} cannot be set")
     return setattr(target, name, *value)

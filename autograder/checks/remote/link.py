@@ -3,6 +3,7 @@
 import contextlib
 import io
 import sys
+import traceback
 import warnings
 import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import Any, NoReturn
 from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.handles import Place, Undefined, builtin_error
-from autograder.checks.remote.lending import Lender
+from autograder.checks.remote.lending import CHECK_MODULES, Lender
 from autograder.checks.remote.replies import Origin, Reader
 from autograder.checks.remote.sharing import Desk, Share
 from autograder.checks.remote.surroundings import Surroundings, random_state
@@ -120,7 +121,8 @@ class Link:
         self.stateful |= operation not in ("look_up", "call", "draw", "cell")
         parts = mutable_parts((args, *(kwargs or {}).values()), self.lender.replaced)
         message = self._exchange(self._request(operation, args, dict(kwargs or {}), parts))
-        self._keep(message)
+        if operation in ("look_up", "call") or not _is_explaining():
+            self._keep(message)
         place = _place_of_result(operation, label, source, wanted)
         try:
             reply = self.reader.reply(message, place, parts, restricted=operation != "content")
@@ -258,6 +260,17 @@ def _place_of_result(operation: str, label: str, source: Place, wanted: bool) ->
     if operation in ("next", "getitem") or not wanted:
         return source[0], True
     return (f"{source[0]}()" if operation == "call" else operation), False
+
+
+def _is_explaining() -> bool:
+    """Return whether pytest is wording a failed assertion. What it asks for is no result."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith(CHECK_MODULES):
+            break
+        if "pytest.assertion" in module:
+            return True
+    return False
 
 
 def _missing(operation: str, label: str) -> str:

@@ -134,7 +134,8 @@ class Reader:
             return self._as_plain(made, place)
         if callable(made) or not it.place[0]:
             it.place = place
-        if it.module not in ("__main__", "builtins") and not callable(made) and not it.holds:
+        is_result = not callable(made) and not it.holds and "__next__" not in it.methods
+        if is_result and it.module not in ("__main__", "builtins"):
             self.left_behind = it
         return made
 

@@ -78,7 +78,7 @@ def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> Non
     actual = column_values(actual) if is_column(actual) else actual
     expected = column_values(expected) if is_column(expected) else expected
     if is_sparse(actual) or is_sparse(expected):
-        actual, expected = as_dense(actual, expected, name)
+        actual, expected = as_dense(actual, expected, name, leeway)
     if isinstance(expected, np.ma.MaskedArray) and not expected.dtype.names:
         actual, expected = unmasked(actual, expected, name)
 
@@ -237,7 +237,7 @@ def compare_matrices(actual: Any, expected: Any, name: str, leeway: Leeway) -> N
         compare_sequences(actual, expected.tolist(), name, leeway)
 
 
-def as_dense(actual: Any, expected: Any, name: str) -> tuple[Any, Any]:
+def as_dense(actual: Any, expected: Any, name: str, leeway: Leeway) -> tuple[Any, Any]:
     """Return arrays to compare; for large matrices, of the entries that either one holds."""
     if not is_sparse(actual):
         raise wrong_type(actual, "a sparse matrix", name)
@@ -249,6 +249,8 @@ def as_dense(actual: Any, expected: Any, name: str) -> tuple[Any, Any]:
         return actual.toarray(), expected
     if np.prod(shape, dtype=float) <= MAX_DENSE or len(shape) == 1:
         return actual.toarray(), expected.toarray()
+    if leeway.up_to:
+        raise ValueError("up_to cannot be used with a sparse matrix of over a million entries")
     matrices = actual.tocsr(), expected.tocsr()
     rows, columns = ((matrices[0] != 0) + (matrices[1] != 0)).nonzero()
     if not len(rows):

@@ -161,6 +161,12 @@ class Call:
         with self._watching():
             (setattr if value else delattr)(owner, name, *value)
 
+    def _member(self, owner: Any, name: str) -> Any:
+        return self._look_up(name) if owner is None else vars(owner).get(name, ABSENT)
+
+    def _members(self, owner: Any) -> list[str]:
+        return list(self.answers.namespace if owner is None else vars(owner))
+
     def _dir(self, owner: Any) -> list[str]:
         return dir(owner)
 

@@ -16,8 +16,9 @@ Key = str | int
 FIXED = (tuple, frozenset, str, bytes, int, float)  # their content never changes
 JUDGING = {"__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__contains__", "__sub__"}
 JUDGING.add("__rsub__")
-# Their text holds an address, which differs from run to run.
-UNSHOWN = (types.FunctionType, types.MethodType, types.BuiltinFunctionType, types.GeneratorType)
+# Their text holds an address or a path, which differs from run to run.
+UNSHOWN: set[type] = {types.FunctionType, types.MethodType, types.BuiltinFunctionType}
+UNSHOWN |= {types.GeneratorType, types.ModuleType}
 
 
 class Objects:
