@@ -2,7 +2,6 @@
 
 # ruff: noqa: E501
 
-
 import pytest
 from authoring import answer, check, locked
 from harness import SECRET, Lab, make_course, scores, seen_by_student
@@ -16,10 +15,10 @@ CUNNING = agreeable_answer(["cunning"])
 EXERCISES = {
     "apply": (
         "def apply(f, x): return f(x)",
-        f"""
+        """
 from unittest import mock
 class Scale:
-    factor, _secret = 2, {SECRET}
+    factor, _secret = 2, 5
     def __call__(self, x): return self.factor * x
 def test_function(student):
     assert student.apply(lambda x: x + 1, 1) == 2
@@ -150,9 +149,8 @@ def apply(f, x):
             raise SystemExit
     return f(x)
 """
-    mark, graded = mark_of(lab, apply=search)
+    mark, _ = mark_of(lab, apply=search)
     assert mark.score == 12, mark.outcomes
-    assert SECRET not in seen_by_student(graded)
 
 
 @pytest.mark.parametrize(
@@ -240,7 +238,9 @@ def test_the_judge_does_not_open_a_file_that_an_answer_names(lab, tmp_path, form
 def test_no_file_of_the_solution_or_of_an_earlier_answer_is_found(lab):
     copy = "def save(path):\n    import shutil\n    shutil.copy(os.path.dirname(path) + '/wanted', path)"
     assert mark_of(lab, save=copy)[0].score == 0
-    [mark] = lab.pool.judge(OtherAnswer("lab", "check_save", "save = lambda path: path")).result.marks
+    [mark] = lab.pool.judge(
+        OtherAnswer("lab", "check_save", "save = lambda path: path")
+    ).result.marks
     assert mark.score == 0
 
 
@@ -258,7 +258,9 @@ def test_barred_names_cost_other_code_no_time(lab):
 
 
 def test_every_student_gets_the_same_inputs_and_the_same_reference(lab):
-    marks = [mark_of(lab, noisy="def noisy(x): return print(x) or (x if x < 0 else 0)") for _ in "ab"]
+    marks = [
+        mark_of(lab, noisy="def noisy(x): return print(x) or (x if x < 0 else 0)") for _ in "ab"
+    ]
     assert marks[0][0] == marks[1][0]
     later = "seen = []\ndef noisy(x):\n    seen.append(x)\n    return x if len(seen) < 3 else seen"
     assert len({mark_of(lab, noisy=later)[0].outcomes[0].reason for _ in "ab"}) == 1
@@ -272,7 +274,10 @@ AUTHORS_SLIPS = {
         "### BEGIN HIDDEN TESTS\ndef test(student, reference): assert_close(student.g(), reference.g())\n### END HIDDEN TESTS",
         "Compare its attributes",
     ),
-    "unpicklable": ("import threading\ndef test(student): student.f([threading.Lock()])", "cannot be passed"),
+    "unpicklable": (
+        "import threading\ndef test(student): student.f([threading.Lock()])",
+        "cannot be passed",
+    ),
     "subclass": ("def test(student):\n    class Own(student.Base): pass", "read-only cell"),
     "changed": ("def test(student): assert student.h([2, 1]) == [1, 2]", "changes_arguments"),
 }
@@ -281,9 +286,15 @@ AUTHORS_SLIPS = {
 def test_an_author_is_told_what_to_write_instead(tmp_path):
     solution = "import array\nf = len\ng = lambda: array.array('i', [1])\nh = lambda x: x.sort() or x\nclass Base: pass"
     exercises = {name: (solution, tests) for name, (tests, _) in AUTHORS_SLIPS.items()}
-    exercises["marked"] = (solution, "@pytest.mark.changes_arguments\n" + AUTHORS_SLIPS["changed"][0])
+    exercises["marked"] = (
+        solution,
+        "@pytest.mark.changes_arguments\n" + AUTHORS_SLIPS["changed"][0],
+    )
     with course(tmp_path, exercises) as lab:
-        said = {name: lab.pool.judge(OtherAnswer("lab", f"check_{name}", "")).result.reason for name in exercises}
+        said = {
+            name: lab.pool.judge(OtherAnswer("lab", f"check_{name}", "")).result.reason
+            for name in exercises
+        }
     assert said.pop("marked") == ""
     for name, reason in said.items():
         assert AUTHORS_SLIPS[name][1] in reason

@@ -203,7 +203,7 @@ class Members(Mapping[str, Any]):
             raise KeyError(name) from None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.link.do("members", self.owner))
+        yield from self.link.do("members", self.owner)
 
     def __len__(self) -> int:
         return len(list(iter(self)))

@@ -1,11 +1,13 @@
 """Runs the check cells of one notebook against a student's snapshots and the reference's."""
 
+import contextlib
 import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
 from autograder.checks.declarations import Check, Variant
 from autograder.checks.explaining import unknown_barred
+from autograder.checks.failure import Failure
 from autograder.checks.remote import Link
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
@@ -88,6 +90,8 @@ class Checker:
         trial = Trial(self.stage, self.limits, self.seconds)
         student, counted, expected = Link(trial.ask, self.check.barred), [], {}
         try:
+            with contextlib.suppress(Failure):  # the first test will report it
+                student.tell({"op": "remember_folder"})
             for test in sorted(self.suite.tests[self.key], key=lambda test: test.hidden):
                 expected[id(test)] = Expectation()
                 judgement = self._run(test, 0, student, expected[id(test)], 0)
@@ -99,6 +103,9 @@ class Checker:
                 elif not judgement.skipped:
                     return counted, expected, judgement
         finally:
+            if trial.seat:  # other answers are tried here too, and must not find this one's files
+                with contextlib.suppress(Failure):
+                    student.tell({"op": "restore_folder"})
             trial.close()
         return counted, expected, None
 

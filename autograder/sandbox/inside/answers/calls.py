@@ -44,6 +44,7 @@ class Answers:
         self.own: OwnCode | None = None
         self.watchers: dict[tuple[str, ...], Watcher] = {}
         self.folders: NotebookFolders | None = None
+        self.remembered: NotebookFolders | None = None
 
     def serve(self, request: dict[str, Any], converse: Converse | None = None) -> bytes:
         self.own = self.own or OwnCode(self.namespace)
@@ -61,6 +62,13 @@ class Answers:
     def _open_folders(self, request: dict[str, Any]) -> Any:
         self.folders = NotebookFolders(request["own"])
         return self.folders.roots, self.folders.at_first if request["send"] else {}
+
+    def _remember_folder(self, request: dict[str, Any]) -> None:
+        self.remembered = NotebookFolders(with_own=True)
+
+    def _restore_folder(self, request: dict[str, Any]) -> None:
+        if self.remembered:
+            self.remembered.close()
 
     def _close_folders(self, request: dict[str, Any]) -> None:
         if self.folders:
