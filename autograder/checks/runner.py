@@ -37,7 +37,7 @@ T = TypeVar("T")
 Cells = Mapping[str, tuple[str, str]]  # each check cell as written and as released
 CHANGED = "Your function changed one of its arguments. Work on a copy."
 CHANGES_ADVICE = "If it may, mark the test with `@pytest.mark.changes_arguments`."
-UNUSED = "cacheprovider faulthandler logging threadexception unraisableexception warnings"
+UNUSED = "cacheprovider faulthandler threadexception unraisableexception warnings"
 SETTINGS = "[pytest]\nmarkers =\n  points\n  changes_arguments\n  filterwarnings\n"
 
 
@@ -219,6 +219,8 @@ def with_suite(cells: Cells, body: Callable[[Suite], T]) -> T:
         (folder / "pytest.ini").write_text(SETTINGS)
         options = ["--import-mode=importlib", "--noconftest", "--capture=no", "--strict-markers"]
         options += ["--color=no", "--tb=short", *(f"-pno:{plugin}" for plugin in UNUSED.split())]
+        if not any("caplog" in check.module for check in suite.checks.values()):
+            options.append("-pno:logging")
         options += ["-qq", "-c", str(folder / "pytest.ini"), *map(str, suite.keys or [folder])]
         with contextlib.redirect_stdout(suite.log), prepared_for_checks():
             status = pytest.main([*options, "--continue-on-collection-errors"], [suite])

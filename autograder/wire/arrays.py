@@ -1,5 +1,6 @@
 """numpy's arrays and scalars, SciPy's sparse matrices, and PyTorch's tensors as arrays."""
 
+import functools
 import math
 import re
 import sys
@@ -60,7 +61,7 @@ def _split_tensor(torch: Any, tensor: Any) -> Split:
     tensor = tensor.detach().to_dense()
     if tensor.is_floating_point() and tensor.dtype not in (torch.half, torch.double):
         tensor = tensor.float()  # numpy has no bfloat16
-    return "", [tensor.numpy(force=True)]
+    return "tensor", [tensor.numpy(force=True)]
 
 
 def _split_sparse(sparse: Any, value: Any) -> Split:
@@ -151,6 +152,39 @@ def _masked(*parts: Any) -> Any:
     return np.ma.MaskedArray(data, mask)
 
 
+@functools.cache
+def _tensor_type() -> type:
+    import numpy as np
+
+    class TensorValues(np.ndarray):  # type: ignore[type-arg,unused-ignore]
+        """An array that was a tensor. It is one again when passed to a notebook, or to PyTorch."""
+
+        def numpy(self) -> Any:
+            return np.asarray(self)
+
+        def detach(self) -> Any:
+            return self
+
+        cpu = detach
+
+        def __reduce_ex__(self, protocol: Any) -> Any:
+            return as_tensor, (np.array(self),)
+
+        @classmethod
+        def __torch_function__(
+            cls, function: Any, kinds: Any, args: Any, kwargs: Any = None
+        ) -> Any:
+            args = [as_tensor(np.array(it)) if isinstance(it, cls) else it for it in args]
+            return function(*args, **kwargs or {})
+
+    TensorValues.__qualname__ = TensorValues.__name__  # or it is taken for a class of the test's
+    return TensorValues
+
+
+def as_tensor(array: Any) -> Any:
+    return sys.modules["torch"].from_numpy(array)
+
+
 def _sparse_type(name: str, kind: str) -> Any:
     import scipy.sparse
 
@@ -182,6 +216,7 @@ BUILDERS: dict[str, Callable[..., Any]] = {
     "array": _array,
     "objects": _objects,
     "records": _records,
+    "tensor": lambda array: array_of(array, "biufc").view(_tensor_type()),
     "number": _number,
     "scalar": lambda array: array_of(array, ndim=0)[()],
     "dtype": lambda array: array_of(array).dtype,

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 SETUP = """
 %load_ext autograder
 import collections, dataclasses, datetime, enum, functools, itertools, math, random, re, sys
-import time, typing, warnings
+import logging, time, typing, warnings
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -328,6 +328,7 @@ def withdraw(balance, amount):
         warnings.warn("nothing is left", Low)
     print("paid", amount, sys.stdout.encoding)
     print("logged", file=sys.stderr)
+    logging.getLogger("bank").info("paid %d", amount)
     return balance - amount
 def invert(M): return np.linalg.inv(M)
 class Shape:
@@ -354,6 +355,10 @@ def test_warning(student):
 @pytest.mark.filterwarnings("error")
 def test_no_warning(student):
     student.withdraw(2, 1)
+def test_log(student, caplog):
+    caplog.set_level("INFO")
+    student.withdraw(2, 1)
+    assert caplog.record_tuples == [("bank", 20, "paid 1")]
 def test_output(student, capsys):
     student.withdraw(2, 1)
     assert capsys.readouterr() == ("paid 1.0 UTF-8\\n", "logged\\n")

@@ -77,6 +77,10 @@ def test_here(student):
 def test_same(student, reference, tmp_path):
     reference.save(tmp_path / "wanted"), student.save(tmp_path / "found")
     assert (tmp_path / "found").read_text() == (tmp_path / "wanted").read_text()
+@mistake("That is the wrong word.")
+def wrong_word(path):
+    open(path, "w").write("left")
+    return path
 ### END HIDDEN TESTS
 """,
     ),
@@ -136,7 +140,8 @@ def test_a_stand_in_shows_nothing_private(lab):
     search = """
 def apply(f, x):
     for it in (f, x):
-        for name in ("_secret", "gi_frame", "gi_code", "configure_mock", "called"):
+        frames = [] if "Mock" in type(it).__name__ else ["gi_frame", "gi_code"]
+        for name in ("_secret", "configure_mock", "called", *frames):
             assert not hasattr(it, name), name
         assert "Scale" not in getattr(it, "__globals__", "")
     stand_ins = __import__("sys")._getframe(2).f_locals["self"].answers.stand_ins
@@ -144,13 +149,13 @@ def apply(f, x):
         for question in [("getattr", False, key, ("__class__",), {}), ("call", True, key, (str,), {})]:
             try:
                 print(stand_ins.call_back(*question), "leaked")
-            except (AttributeError, TypeError):
+            except (AttributeError, TypeError, RuntimeError):
                 continue
             raise SystemExit
     return f(x)
 """
     mark, _ = mark_of(lab, apply=search)
-    assert mark.score == 12, mark.outcomes
+    assert [it.reason for it in mark.outcomes] == [""] * 4
 
 
 @pytest.mark.parametrize(
@@ -242,6 +247,12 @@ def test_no_file_of_the_solution_or_of_an_earlier_answer_is_found(lab):
         OtherAnswer("lab", "check_save", "save = lambda path: path")
     ).result.marks
     assert mark.score == 0
+
+
+def test_a_known_mistake_is_recognised_by_the_files_that_it_writes(lab):
+    mark, _ = mark_of(lab, save=EXERCISES["save"][0].replace("right", "left"))
+    assert mark.hint == "That is the wrong word."
+    assert mark_of(lab, save=EXERCISES["save"][0].replace("right", "up"))[0].hint == ""
 
 
 def test_a_tests_misuse_of_a_result_is_not_the_answers_exception(lab):

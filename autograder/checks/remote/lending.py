@@ -84,7 +84,7 @@ class Lender:
             return self._lend(value)
         if kind is str or issubclass(kind, os.PathLike):
             return self._path(value)
-        if kind is Names or kind.__module__.lstrip("_").startswith(("pytest", "autograder")):
+        if kind is Names or kind.__module__.lstrip("_").startswith(("pytest", "autograder.checks")):
             raise TypeError(f"it is a {kind.__name__}")
         return None
 

@@ -4,7 +4,6 @@ import contextlib
 import io
 import sys
 import traceback
-import warnings
 import zlib
 from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -129,7 +128,7 @@ class Link:
             error = self._take(reply, operation, parts, by_name=source[0].isidentifier())
         except MALFORMED:
             self.fail(INTERFERED)
-        self._replay(reply)
+        self.terms.surroundings.replay(reply, reply["warnings"])
         if error:
             raise error
         if reply.get("missing") is True:
@@ -159,11 +158,12 @@ class Link:
         self.step += 1
         self.stateful |= len(self.lender.lent) > lent
         flags = {
+            "levels": around.log_levels(),
             "capture": around.captures(),
             "warn": around.hears_warnings(),
             "write_back": self.terms.write_back,
         }
-        request |= {name: True for name, wanted in flags.items() if wanted}
+        request |= {name: value for name, value in flags.items() if value}
         if self.seedings != Surroundings.seedings:
             self.seedings, self.seeded = Surroundings.seedings, self.lender.dump(random_state())
             self.drew = False
@@ -222,14 +222,6 @@ class Link:
         origin = Origin(error, kind.__name__, message, line, own, raised_there)
         self.origins = [*self.origins[-100:], origin]
         return error
-
-    def _replay(self, reply: dict[str, Any]) -> None:
-        """Print and warn here as the answer did there, for a test that listens."""
-        for name in ("stdout", "stderr") if self.terms.surroundings.captures() else ():
-            if type(reply.get(name)) is str and reply[name]:
-                getattr(sys, name).write(reply[name])
-        for warning in reply["warnings"]:
-            warnings.warn_explicit(warning, type(warning), "the notebook", 0)
 
     def _respond(self, message: bytes) -> dict[str, Any]:
         """Run a function or use an object of the test's, as its stand-in asks."""

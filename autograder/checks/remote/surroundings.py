@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import inspect
+import logging
 import random
 import sys
 import time  # noqa: F401  (it must be loaded, for a test to replace its functions)
@@ -14,6 +15,7 @@ from unittest import mock
 import numpy as np
 
 from autograder.checks.remote.handles import about
+from autograder.wire.standard import typed
 
 # A test that replaces one of these, as `monkeypatch.setattr` does, replaces it for the answer too.
 REPLACEABLE = [
@@ -35,6 +37,7 @@ class Surroundings:
     def __init__(self) -> None:
         self.streams = sys.stdout, sys.stderr
         self.filters, self.first_filter = warnings.filters, warnings.filters[:1]
+        self.handlers = list(logging.root.handlers)
         self.originals = [getattr(owner, name) for _, owner, name in OWNERS]
 
     def replaced(self) -> dict[str, Any]:
@@ -47,6 +50,26 @@ class Surroundings:
 
     def captures(self) -> bool:
         return sys.stdout is not self.streams[0] or sys.stderr is not self.streams[1]
+
+    def log_levels(self) -> dict[str, int]:
+        """Return the levels of the loggers if the test listens to them, as `caplog` does."""
+        if logging.root.handlers == self.handlers:
+            return {}
+        loggers = {**logging.root.manager.loggerDict, "": logging.root}
+        levels = {name: getattr(logger, "level", 0) for name, logger in loggers.items()}
+        return {name: level for name, level in levels.items() if level or not name}
+
+    def replay(self, reply: dict[str, Any], raised: list[Warning]) -> None:
+        """Print, log and warn here as the answer did there, for a test that listens."""
+        for name in ("stdout", "stderr") if self.captures() else ():
+            if type(reply.get(name)) is str and reply[name]:
+                getattr(sys, name).write(reply[name])
+        with contextlib.suppress(TypeError, ValueError):
+            for name, level, text in reply.get("records", ()) if self.log_levels() else ():
+                parts = typed(name, str), typed(level, int), "", 0, typed(text, str)
+                logging.root.handle(logging.LogRecord(*parts, None, None))
+        for warning in raised:
+            warnings.warn_explicit(warning, type(warning), "the notebook", 0)
 
     def hears_warnings(self) -> bool:
         return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter

@@ -1,15 +1,19 @@
 """Recognises a known mistake by its results, and fingerprints the wrong answers that match none."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.runner import Judgement
-from autograder.checks.toolkit.values import is_pandas
+from autograder.checks.toolkit.values import is_pandas, is_sympy
 from autograder.records import digest
 from autograder.wire import WireError, unpack
+
+# Temporary names, and the notebook's own folder, differ from one run to the next.
+FOLDERS = re.compile(r"(/[\w.-]{1,100}){0,12}/(work\b|tmp\w{8}\b)|\btmp\w{8}\b")
 
 
 def resemblance(
@@ -45,7 +49,7 @@ def _results(judgement: Judgement) -> list[Any]:
     results: list[Any] = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
     for message in judgement.replies:
         try:
-            reply = unpack(message, _object)
+            reply = unpack(message, _object, text=_without_folders)
         except (WireError, ImportError):
             reply = None
         keys = ("value", "changed", "error", "message", "barred", "missing", "stdout", "files")
@@ -55,10 +59,14 @@ def _results(judgement: Judgement) -> list[Any]:
     return results
 
 
+def _without_folders(text: str) -> str:
+    return FOLDERS.sub("folder", text) if "tmp" in text or "/work" in text else text
+
+
 def _after(reply: dict[str, Any]) -> Any:
     """Return what became of the arguments, or else whether they changed."""
     with contextlib.suppress(WireError, ImportError, KeyError):
-        return unpack(reply["after"], _object)
+        return unpack(reply["after"], _object, text=_without_folders)
     return reply.get("changed") is True
 
 
@@ -110,7 +118,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, (set, frozenset)):
         return sorted(value, key=_text)
     if is_pandas(value):  # its text leaves rows out
-        return [list(value.index), value.to_numpy(object).tolist(), list(value.axes[-1])]
+        with contextlib.suppress(Exception):  # such as a date that is out of range
+            return [list(value.index), value.to_numpy(object).tolist(), list(value.axes[-1])]
+    if is_sympy(value):  # printing one can take long
+        return value.tolist() if is_sympy(value, "MatrixBase") else f"expression {hash(value)}"
     if hasattr(type(value), "tocoo"):
         entries = value.tocoo()
         return [list(value.shape), entries.row, entries.col, entries.data]

@@ -46,8 +46,8 @@ def mutable_parts(value: Any, opaque: Any = ()) -> list[Any]:
 
 def snapshot(part: Any) -> Any:
     """Return a shallow copy; for a random generator, its state."""
-    if form(part) != "generator":
-        return part.copy()
+    if (kind := form(part)) != "generator":
+        return part.copy() if kind else None  # a stand-in has no state here
     if isinstance(part, random.Random):
         return part.getstate()
     return str(part.get_state() if hasattr(part, "get_state") else part.bit_generator.state)

@@ -117,6 +117,7 @@ class Call:
 
     def run(self) -> bytes:
         answers, request, reply = self.answers, self.request, self.reply
+        levels = request.get("levels")
         before: list[Any] = []
         try:
             if answers.folders:
@@ -126,6 +127,7 @@ class Call:
             with (
                 answers.stand_ins.connected(self._call_back),
                 self.console.attached(replaced),
+                self.console.logging_at(levels) if levels else contextlib.nullcontext(),
                 self._in_place(),
             ):
                 value = self._do(args, kwargs)

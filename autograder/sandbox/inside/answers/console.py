@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import io
+import logging
 import sys
 import warnings
 from collections.abc import Iterator, Mapping
@@ -21,6 +22,7 @@ class Console:
         self.capture = capture
         self.written: list[tuple[str, str]] = []
         self.warnings: list[tuple[type, str]] = []
+        self.records: list[tuple[str, int, str]] = []
 
     def write(self, stream: str, text: str) -> None:
         if self.room > 0 and text:
@@ -33,7 +35,7 @@ class Console:
             report["output"] = "".join(text for _, text in self.written)[:MAX_OUTPUT]
         for name in ("stdout", "stderr") if self.capture else ():
             report[name] = "".join(text for stream, text in self.written if stream == name)
-        return report
+        return {**report, "records": self.records} if self.records else report
 
     @contextlib.contextmanager
     def attached(self, replaced: Mapping[str, Any]) -> Iterator[None]:
@@ -56,6 +58,27 @@ class Console:
             finally:
                 for owner, name, value in before:
                     setattr(owner, name, value)
+
+    @contextlib.contextmanager
+    def logging_at(self, levels: Mapping[str, int]) -> Iterator[None]:
+        """Keep what is logged, with the levels that the test has given to loggers."""
+        root, handler = logging.getLogger(), logging.Handler()
+        handler.emit = self._note_record  # type: ignore[method-assign]
+        before = {logger: logger.level for logger in map(logging.getLogger, levels)}
+        handlers, root.handlers = root.handlers, [handler]
+        for name, level in levels.items():
+            logging.getLogger(name).setLevel(level if name else min(level, root.level))
+        try:
+            yield
+        finally:
+            root.handlers = handlers
+            for logger, level in before.items():
+                logger.setLevel(level)
+
+    def _note_record(self, record: logging.LogRecord) -> None:
+        if len(self.records) < MAX_WARNINGS:
+            with contextlib.suppress(Exception):  # as `logging` does with a broken format
+                self.records.append((record.name, record.levelno, record.getMessage()[:MAX_OUTPUT]))
 
     def _note_warning(self, message: Any, category: type, *place: Any, **options: Any) -> None:
         if self.warn and len(self.warnings) < MAX_WARNINGS:
