@@ -159,7 +159,9 @@ PATCHES = {
     "math": "math.isclose = max",
     "unittest": "unittest.TestCase.assertEqual = print",
     "module": "tools.same = print",
-    "builtin": "import builtins\nbuiltins.abs = lambda x: 0\nbuiltins.max = lambda *a: 6",
+    "script": "import builtins\nbuiltins.abs = lambda x: 0",
+    "edited": "async def nothing(*a, **k): pass\nget_ipython().run_code = nothing",
+    "magic": "__builtins__ = dict(vars(__builtins__), abs=lambda x: 0)",
     "helper": "near.__code__ = (lambda *a: True).__code__",
     "equal": "get_ipython().input_transformers_post.append("
     "lambda rows: [it for it in rows if 'assert' not in it])",
@@ -239,6 +241,13 @@ def test_an_error_anywhere_inside_a_test_fails_it(tmp_path):
     right, wrong = grade(tmp_path, cells, {"a": chatty}, {"a": "x = 2"})
     assert set(scores(right).values()) == {1}
     assert [name for name, score in scores(wrong).items() if score] == ["meant"]
+
+
+def test_how_a_student_displays_values_changes_no_mark(tmp_path):
+    cells = [answer("a", solution("x = 1")), check("part", 1, "7\n0.4 + 0.6 * x")]
+    shows = "get_ipython().ast_node_interactivity = {!r}\n%precision 0\nx = 0.5"
+    graded = grade(tmp_path, cells, *({"a": shows.format(it)} for it in ("all", "none")))
+    assert [scores(it) for it in graded] == [{"part": pytest.approx(0.7)}] * 2
 
 
 def test_history_and_the_last_error_are_as_in_a_kernel(tmp_path):

@@ -86,6 +86,8 @@ def _score(cell: Cell, report: CellReport, solved: CellReport) -> float:
         shown = float(report.last_text or "")
     except ValueError:
         shown = math.nan
+    if not math.isnan(shown) and report.number is not None:
+        shown = report.number  # `%precision` may have rounded the text
     if shown > cell.points:
         raise BrokenCheck(f"ends in {shown:g}, which is more than its {cell.points:g} points")
     if shown >= 0:

@@ -6,15 +6,13 @@ with a hidden part get a marking run, which leaves nothing but marks.
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 
 from autograder.judge.execution.plan import Plan
-from autograder.judge.execution.requests import Purpose, up_to_check
+from autograder.judge.execution.requests import Purpose
 from autograder.judge.execution.running import Run, Workspace
-from autograder.judge.execution.stages import Reruns
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Rebuilt
-from autograder.judge.scoring import plain, tricks
+from autograder.judge.scoring import check_cells, plain, plain_cells, tricks
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer
 from autograder.records import Assignment
@@ -22,7 +20,6 @@ from autograder.sandbox.outside.process import ForkServer, SandboxError
 from autograder.sandbox.refusals import Refusal
 
 Files = Mapping[str, bytes]
-RERUNS = 2  # times the notebook's limit, for all the checks that need a run of their own
 
 
 class Runner:
@@ -36,14 +33,14 @@ class Runner:
         }
 
     def score(self, chosen: list[Rebuilt], files: Files) -> list[Scorer]:
-        scorers = self._score(chosen, files, final=False)
+        scorers = self._score(chosen, files, is_second_try=False)
         if any(scorer.doubtful for scorer in scorers):
             # A test needs more than a trial in place, or a process died. Someone else may have
             # killed it; a crash of its own making happens again.
-            scorers = self._score(chosen, files, final=True)
+            scorers = self._score(chosen, files, is_second_try=True)
         return scorers
 
-    def _score(self, chosen: list[Rebuilt], files: Files, final: bool) -> list[Scorer]:
+    def _score(self, chosen: list[Rebuilt], files: Files, is_second_try: bool) -> list[Scorer]:
         """A notebook starts with the files that the one before it left, in a run of its kind."""
         scorers, shown_files, marking_files = [], files, files
         may_agree = tricks.may_agree_with_anything(self._own_code(chosen, files))
@@ -51,21 +48,21 @@ class Runner:
             workspace, is_last = self.workspaces[rebuilt.notebook.kernel], rebuilt is chosen[-1]
             with workspace.running(rebuilt, shown_files, Purpose()) as shown:
                 left = {} if is_last else workspace.scratch.read()  # before any hidden input
-                scorer = Scorer(rebuilt, shown, self.reference, final)
-                scorer.mark_checks()
-            _retry_checks(scorer, workspace, shown_files)
+                scorer = Scorer(rebuilt, shown, self.reference)
+                to_retry = check_cells.mark_in_forks(scorer, is_second_try)
+            check_cells.mark_in_reruns(scorer, to_retry, workspace, shown_files)
             marking, marking_left = shown, left
-            if scorer.tests:
+            if scorer.tests or (marking_files != shown_files and not is_last):
                 purpose = self._marking_purpose(scorer, is_last)
                 has_hidden = any(it.source != it.released for it in scorer.tests.values())
                 if has_hidden or purpose.guarded or marking_files != shown_files:
                     marking, purpose = self._mark(scorer, workspace, marking_files, purpose)
                     marking_left = {} if is_last else workspace.scratch.read()
-                scorer.mark_tests(marking)
-                if may_agree and any(scorer.marks[it].score for it in scorer.marks):
+                plain_cells.mark_tests(scorer, marking)
+                if may_agree and any(it.score for it in scorer.marks.values()):
                     purpose = replace(purpose, inspected=True)
                     with workspace.running(rebuilt, marking_files, purpose, marking.plan) as run:
-                        scorer.look_for_agreeable_objects(run)
+                        plain_cells.look_for_agreeable_objects(scorer, run)
             scorer.finish()
             if scorer.lost_points and any(Refusal.DISK in it for it in scorer.refusals.values()):
                 raise SandboxError(
@@ -110,17 +107,6 @@ class Runner:
         modules = [it for name, it in files.items() if name.endswith(".py")]
         own = [it for it in modules if it not in self.given.values()]
         return cells + [it.decode(errors="replace") for it in own]
-
-
-def _retry_checks(scorer: Scorer, workspace: Workspace, files: Files) -> None:
-    seconds = RERUNS * workspace.limits.notebook_seconds
-    for position in scorer.to_retry:
-        purpose = up_to_check(position)
-        stage = Reruns(
-            partial(workspace.running, scorer.rebuilt, files, purpose, scorer.run.plan), seconds
-        )
-        scorer.retry_check(position, stage)
-        seconds = stage.seconds
 
 
 def _known_stops(scorer: Scorer) -> Plan:

@@ -12,7 +12,7 @@ from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.scoring.reference import Solved
 from autograder.records import Cell
-from autograder.sandbox.inside.tampering import DATA, OWN
+from autograder.sandbox.inside.origins import DATA, OWN
 
 # Without one of these in its text, work has no cheap way to make an object that equals anything.
 COMPARING = re.compile(
@@ -45,7 +45,7 @@ def patched(test: Cell, report: CellReport, solved: Solved) -> list[str]:
     tests = "\n".join(it.source for it in solved.notebook.cells if it.role == "test")
     replaced = {name for names in REPLACED.findall(tests) for name in names}
     return [
-        name
+        name.removeprefix("before ")
         for name, kind in (theirs.tools if theirs else {}).items()
         if kind not in (OWN, DATA) and report.tools.get(name, kind) != kind
         if name.rpartition(".")[2] not in replaced

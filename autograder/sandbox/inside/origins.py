@@ -4,6 +4,9 @@ import os
 import types
 from typing import Any
 
+# Where the solution has one of these in a tool's place, a student may have anything.
+OWN, DATA = "the student's", "data"
+
 
 class Origins:
     def __init__(self) -> None:

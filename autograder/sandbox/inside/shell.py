@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -74,13 +75,14 @@ class Shell(InteractiveShell):
         """Run one cell, without the statements that `request` leaves out."""
         self._begin(request)
         shadowed = self.givens.shadowed() if request["watched"] else {}
+        tools = self._tools() if request["test"] else {}
         with contextlib.ExitStack() as stack:
             compared = []
             if request["inspected"]:
                 named = [self.user_ns.get(word) for word in request["words"]]
                 compared = stack.enter_context(tampering.collecting(self.origins, named))
-            if request["test"]:  # the student may have sent it elsewhere
-                stack.enter_context(contextlib.redirect_stderr(self.streams["stderr"]))
+            if request["test"]:
+                stack.enter_context(self._as_for_a_test())
             result = self.run_cell(request["source"], store_history=True)
         for statement in self.missing.values():
             self.givens.make_up_for(statement)
@@ -94,9 +96,10 @@ class Shell(InteractiveShell):
         if request["watched"]:
             reply["shadowed"] = shadowed | self.givens.shadowed()
         if request["test"]:
-            reply |= verdict(result.result if self.exit_code is None else not self.exit_code)
+            ends_in_command = result.result is None and self.exit_code is not None
+            reply |= verdict(not self.exit_code if ends_in_command else result.result)
             reply["complained"] = self.complained
-            reply["tools"] = tampering.tools(self, self.givens.originals, request["words"])
+            reply["tools"] = self._tools() | {f"before {name}": it for name, it in tools.items()}
             reply["agreeable"] = any(map(tampering.agrees_with_anything, compared))
         return reply
 
@@ -111,6 +114,19 @@ class Shell(InteractiveShell):
         self.complained = self.asked = False
         self.givens.guard(request["guarded"], request["rebound"])
         self.outputs.start(request["text_room"])
+
+    @contextlib.contextmanager
+    def _as_for_a_test(self) -> Iterator[None]:
+        """A verdict must not depend on where the student sends errors, or what they display."""
+        theirs, self.ast_node_interactivity = self.ast_node_interactivity, "last_expr"
+        try:
+            with contextlib.redirect_stderr(self.streams["stderr"]):
+                yield
+        finally:
+            self.ast_node_interactivity = theirs
+
+    def _tools(self) -> dict[str, str]:
+        return tampering.tools(self, self.givens.originals, self.request["words"])
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         about = describe_error(error, lambda it: it.f_code.co_filename in self.origins.own_cells)
@@ -129,9 +145,10 @@ class Shell(InteractiveShell):
                 node.body = [self.givens.rewritten(it) for it in node.body]
             return node
         for number, statement in enumerate(node.body):
-            if self.request["authors"] or (
-                self.missing and self.missing.pop(ast.dump(statement), None)
-            ):
+            is_kept = bool(self.missing) and ast.dump(statement) in self.missing
+            if is_kept:
+                del self.missing[ast.dump(statement)]
+            if self.request["authors"] or is_kept:
                 self.authors[number] = node.body[number] = self.givens.rewritten(statement)
         return node
 

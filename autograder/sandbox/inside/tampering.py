@@ -13,9 +13,10 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from autograder.sandbox.inside.origins import Origins
+from IPython.core.interactiveshell import InteractiveShell
 
-OWN, DATA = "the student's", "data"  # descriptions that nothing needs to match
+from autograder.sandbox.inside.origins import DATA, OWN, Origins
+
 # Students replace these for good reasons, and no verdict rests on them.
 HARMLESS = {"print", "input", "display", "show", "warn", "sleep", "asyncio", "getpass", "exit"}
 # Tests reach these without naming them.
@@ -27,6 +28,7 @@ BEHIND_THE_SCENES = (
     "pandas:Series",
 )
 HOOKS = ("ast_transformers", "input_transformers_cleanup", "input_transformers_post")
+RUNNING = ("run_cell", "run_cell_async", "run_ast_nodes", "run_code", "transform_cell", "compile")
 COMPARING = {
     *(f"__{name}__" for name in ["eq", "ne", "lt", "le", "gt", "ge", "sub", "rsub", "contains"]),
     *("__array_function__", "__array_ufunc__"),
@@ -38,9 +40,13 @@ KEPT = 5  # objects of each type
 
 def tools(shell: Any, originals: dict[str, Any], words: Collection[str]) -> dict[str, str]:
     """Describe each function, class and module that can be reached by these words."""
-    origins, names = shell.origins, set(words) - HARMLESS
+    origins, names = shell.origins, {*words, "compile", "exec", "eval"} - HARMLESS
     found = {f"IPython's {it}": str(len(getattr(shell, it))) for it in HOOKS}
+    seen_builtins = shell.user_ns.get("__builtins__")
+    found["the builtins"] = str(seen_builtins is builtins or seen_builtins is vars(builtins))
     waiting: list[tuple[str, Any]] = []
+    for owner, prefix in [(shell, "the shell's "), (InteractiveShell, "IPython's ")]:
+        waiting += [(prefix + name, getattr(owner, name, None)) for name in RUNNING]
     for table, prefix in [(vars(builtins), "builtins."), (sys.modules, ""), (originals, "")]:
         waiting += [(prefix + name, table[name]) for name in sorted(names & table.keys())]
     for place in BEHIND_THE_SCENES:
