@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from autograder.authoring.advice import advice
 from autograder.authoring.leaks import leaks, repeated_lines, slips
 from autograder.authoring.proof import prove
-from autograder.authoring.runtime import with_runtime
+from autograder.authoring.runtime import uninstalled, with_runtime
 from autograder.course.folder import Course
 from autograder.course.generated import Leftovers, write_generated
 from autograder.course.source import for_judge
@@ -45,6 +45,7 @@ def release(course: Course, name: str, renamed: Mapping[str, str] = {}) -> Relea
             found = prove(assignment)
             problems, remarks = found.problems, remarks + found.remarks
         if problems:
+            problems = [*uninstalled(assignment.source, folders(assignment)[1]), *problems]
             listed = "".join(f"\n  {problem}" for problem in problems)
             raise UserError(f"{course.path('source', name)} was not released:{listed}")
         # The gradebook comes first, so that no score stays final once students have new files.

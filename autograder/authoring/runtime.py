@@ -5,10 +5,13 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from packaging.utils import canonicalize_name
+
 from autograder.authoring.requirements import files_named, packages_of, requirements_text
 from autograder.checks.needs import Package
-from autograder.records import REQUIREMENTS, RUNTIME
+from autograder.records import REQUIREMENTS, RUNTIME, Source
 from autograder.roles import checked_names, is_check_text
+from autograder.sandbox.outside.kernels import find_kernel
 
 PACKAGE = Path(__file__).parent.parent
 BUNDLED = [
@@ -82,6 +85,17 @@ def with_runtime(folder: Mapping[str, bytes]) -> dict[str, bytes]:
         exercises = sorted({name for cell in checks for name in checked_names(cell)})
         files[RUNTIME] = runtime(packages, files_named(code, given), exercises)
     return files
+
+
+def uninstalled(source: Source, folder: Mapping[str, bytes]) -> Iterator[str]:
+    """Yield a problem if the folder's code imports packages that no kernel of the source has."""
+    code = list(_code({name: it for name, it in folder.items() if name != RUNTIME}))
+    kernels = {notebook.kernel for notebook in source.notebooks}
+    libraries = [it for kernel in kernels for it in find_kernel(kernel).libraries()]
+    installed = {canonicalize_name(it.rpartition("-")[0]) for it in libraries}
+    names = [it.name for it in packages_of(code, folder, None, has_checks=False)]
+    if absent := [name for name in names if canonicalize_name(name) not in installed]:
+        yield f"Its code imports what the kernel lacks. Run `pip install {' '.join(absent)}`."
 
 
 def _code(folder: Mapping[str, bytes]) -> Iterator[str]:

@@ -73,6 +73,13 @@ def test_what_only_a_solution_imports_is_not_named(tmp_path):
     assert "Package(name='sympy'" not in (tmp_path / "release/01-mean/autograder.py").read_text()
 
 
+def test_an_author_is_told_which_package_to_install(tmp_path):
+    autograder(tmp_path, "init", ".")
+    path = tmp_path / "source/01-mean/01-mean.ipynb"
+    path.write_text(path.read_text().replace("import numpy as np", "import skbio, numpy as np"))
+    assert "`pip install scikit-bio`" in autograder(tmp_path, "release", "01-mean", status=1)
+
+
 @pytest.mark.parametrize(
     ("oldest", "fault"), [("1.0", ""), (pytest.__version__, ""), ("100", "must be 100 or later")]
 )
