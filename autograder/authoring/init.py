@@ -1,4 +1,4 @@
-"""`init`: a new course with one small assignment."""
+"""`init`: a new course with two small assignments."""
 
 from pathlib import Path
 

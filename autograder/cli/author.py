@@ -22,7 +22,7 @@ from autograder.errors import UserError
 
 @app.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
-    """Start a course with one small assignment."""
+    """Start a course with two small assignments."""
     from autograder.authoring import init
 
     init.init(folder)

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 from classroom import CONFIG, LAB, Room, without_judges, write_source
-from whole_term import SETTINGS, Term, run
+from whole_term import NAME, SETTINGS, Term, run
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def released(tmp_path_factory):
     run(home, "init", ".")
     with (home / "course_config.py").open("a") as config:
         config.write(SETTINGS)
-    run(home, "release")
+    run(home, "release", NAME)
     return home
 
 
