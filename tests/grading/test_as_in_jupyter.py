@@ -117,6 +117,8 @@ HABITS = {
         "import numpy as np\nmapped = np.memmap('m.bin', mode='w+', shape=3)\nmapped[0] = 2",
     ),
     "awaits": using("two", "import asyncio\ntwo = await asyncio.sleep(0, 2)"),
+    "asks about its memory": using("2 * bool(psutil.Process().memory_info())", "import psutil"),
+    "a kernel's own magics": f"%autosave 60\n%clear\n%cd .\n{F}",
     "timed cell": f"%%time\n{F}",
     "captured cell": f"%%capture\n{F}",
     "main guard": f"if __name__ == '__main__':\n    two = 2\n{using('two')}",

@@ -76,6 +76,11 @@ def test_points_lost_after_a_refusal_wait_for_a_person(lab, own, kind, where):
     assert named in graded.result.reason and named in notes(graded)
 
 
+def test_a_program_that_is_refused_a_folder_is_noticed(lab):
+    graded = lab.grade(lab.notebook(double="!ls / > found\nfactor = open('found').read()[0]"))
+    assert marks(graded) == [None, 2] and "file or folder" in graded.result.reason
+
+
 def test_a_refusal_in_a_worker_that_is_waited_for_in_vain_is_named(lab):
     code = (
         "def double(x):\n    results = multiprocessing.Queue()\n"

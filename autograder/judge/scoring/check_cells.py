@@ -12,6 +12,7 @@ from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.explaining import with_first_cause
 from autograder.judge.scoring.scorer import Scorer
 from autograder.records import Note
+from autograder.sandbox.refusals import Refusal
 
 if TYPE_CHECKING:  # pytest is loaded only for assignments that have check cells
     from autograder.checks.runner import Judgement
@@ -47,7 +48,9 @@ def mark_in_forks(scorer: Scorer, is_second_try: bool) -> list[int]:
         trial.close()
         scorer.refusals[position] |= watchdog.take_refusals()
         is_wrong = any(not (it.outcome.passed or it.unanswered) for it in judgements)
-        if is_wrong and not is_faithful:
+        # Only the notebook's own process may read about itself in /proc.
+        if is_wrong and (not is_faithful or Refusal.FILE in scorer.refusals[position]):
+            scorer.refusals[position].clear()
             to_retry.append(position)
         else:
             scorer.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))

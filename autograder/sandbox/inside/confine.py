@@ -18,8 +18,8 @@ SYSTEM = """
     /usr/share/fonts /usr/share/zoneinfo /usr/share/locale /usr/share/dict /usr/share/terminfo
     /usr/local/bin /usr/local/lib /usr/local/share/fonts /etc/alternatives /etc/fonts
     /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/nsswitch.conf /etc/passwd /etc/group
-    /etc/timezone /etc/os-release /etc/debian_version /etc/ssl/certs /dev/zero /dev/random
-    /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
+    /etc/hosts /etc/timezone /etc/os-release /etc/debian_version /etc/ssl/certs /dev/zero
+    /dev/random /dev/urandom /proc/cpuinfo /proc/meminfo /proc/stat /sys/devices/system/cpu
     /sys/fs/cgroup/cpu.max /sys/fs/cgroup/cpu/cpu.cfs_quota_us /sys/fs/cgroup/cpu/cpu.cfs_period_us
 """
 # Below the interpreter's prefix. Not all of share/, where nbgrader's exchange may be.

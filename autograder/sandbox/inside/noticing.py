@@ -7,6 +7,7 @@ import socket
 import sys
 import traceback
 from collections.abc import Callable, Sequence
+from subprocess import CalledProcessError
 from typing import Any
 
 from autograder.sandbox.inside.errors import ERROR_EVENT
@@ -18,6 +19,7 @@ BY_NUMBER = {
     errno.EACCES: Refusal.OTHER,
     errno.EPERM: Refusal.OTHER,
     errno.ENOSYS: Refusal.OTHER,
+    errno.EXDEV: Refusal.OTHER,  # its /tmp is mounted apart from its working folder
     errno.ENOSPC: Refusal.DISK,
     errno.EDQUOT: Refusal.DISK,
 }
@@ -85,7 +87,14 @@ class Noticer:
                 return
             if isinstance(error, OSError) and error.errno in BY_NUMBER:
                 self.tell(_refusal(error))
+            elif isinstance(error, CalledProcessError) and was_denied(f"{error.stderr}"):
+                self.tell(Refusal.FILE)
             error = error.__cause__ or error.__context__
+
+
+def was_denied(output: str) -> bool:
+    """Another program can tell of a refusal only in what it prints."""
+    return os.strerror(errno.EACCES) in output
 
 
 def _refusal(error: OSError) -> Refusal:

@@ -6,10 +6,14 @@ import io
 import json
 import os
 import tempfile
+from collections.abc import Callable
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
+
+from autograder.sandbox.inside.noticing import was_denied
+from autograder.sandbox.refusals import Refusal
 
 MAX_RICH = 8 * 2**20  # of pictures and HTML in one cell
 MAX_OUTPUTS = 1000
@@ -18,7 +22,8 @@ MAX_OUTPUTS = 1000
 class Outputs:
     """The outputs of the running cell, in the notebook format, up to the limits."""
 
-    def __init__(self) -> None:
+    def __init__(self, note_refusal: Callable[[Refusal], None]) -> None:
+        self.note_refusal = note_refusal
         self.pid = os.getpid()
         self.low_level: Any = None  # what C code and other programs write to descriptors 1 and 2
         self.start(0)
@@ -39,7 +44,9 @@ class Outputs:
             if self.low_level and os.fstat(self.low_level.fileno()).st_size:
                 data = os.pread(self.low_level.fileno(), self.text_room + 1, 0)
                 self.low_level.truncate(0)
-                self._text("stdout", data.decode(errors="replace"))
+                self._text("stdout", text := data.decode(errors="replace"))
+                if was_denied(text):
+                    self.note_refusal(Refusal.FILE)
 
     def write(self, name: str, text: str) -> None:
         if os.getpid() != self.pid:  # a child of the notebook's, as in multiprocessing

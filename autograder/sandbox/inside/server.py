@@ -98,6 +98,7 @@ class Server:
         self.answers = Answers(self.shell)
         rendering.install(self.shell)
         surroundings.allow_colab_imports(self.shell)
+        surroundings.add_kernel_magics(self.shell)
         surroundings.avoid_proc()
         for name in ["numpy.random", "multiprocessing", "autograder.checks.notebook", *imports]:
             # A cell that needs it will say what is wrong. Libraries look for `get_ipython`.

@@ -46,8 +46,7 @@ class Shell(InteractiveShell):
         shell: Shell = cls.instance(
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
         )
-        shell.db = {}  # IPython's own, which `%cd` writes to, lies outside the scratch folder
-        shell.outputs = Outputs()
+        shell.outputs = Outputs(shell.note_refusal)
         shell.streams = {name: CapturedStream(shell, name) for name in ("stdout", "stderr")}
         shell.origins = Origins()
         shell.givens = Givens(shell.user_ns, shell.origins)

@@ -1,6 +1,7 @@
-"""What a notebook finds around it when it is graded: fixed randomness, and a stand-in for Colab."""
+"""What a notebook finds around it when it is graded: fixed randomness, and some stand-ins."""
 
 import contextlib
+import fnmatch
 import importlib
 import random
 import sys
@@ -19,6 +20,21 @@ def seed(number: int) -> None:
 
         numpy.random.bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
         numpy.random.seed(number % 2**32)
+
+
+class Store(dict[str, Any]):
+    """For `%store` and `%cd`. IPython's own lies on disk, outside the scratch folder."""
+
+    def keys(self, pattern: str = "*") -> Any:
+        return fnmatch.filter(self, pattern)
+
+
+def add_kernel_magics(shell: Any) -> None:
+    """ipykernel has these beyond IPython's. Most only talk to the browser."""
+    shell.db = Store()
+    shell.extension_manager.load_extension("storemagic")
+    for name in ("autosave", "clear", "connect_info", "less", "man", "more", "qtconsole"):
+        shell.register_magic_function(lambda line: None, magic_name=name)
 
 
 def avoid_proc() -> None:
