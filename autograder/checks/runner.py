@@ -30,7 +30,7 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.lending import CHECK_MODULES
 from autograder.checks.remote.link import Terms
 from autograder.checks.remote.sharing import Desk
-from autograder.checks.remote.surroundings import prepared_for_checks, seed_everything
+from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks, seed_everything
 from autograder.outcome import Outcome
 
 T = TypeVar("T")
@@ -112,6 +112,7 @@ class Suite:
                 catches_stub="NotImplementedError"
                 in inspect.unwrap(cases[0].obj).__code__.co_names,
                 desk=desk,
+                surroundings=Surroundings("env" in self.checks[test.key].module),
             )
             student.open(terms, expected)
             reference.open(terms)

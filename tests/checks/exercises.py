@@ -467,6 +467,37 @@ def test_parts(student, rng):
         wrong=[("items.sort()", "sorted(items)"), ("items.sort()", "items.reverse()")],
     ),
     Exercise(
+        "Bag",
+        """
+import os
+class Bag:
+    def __init__(self, items): self.held = list(items)
+    def add(self, item): self.held.append(item)
+    def items(self): return list(self.held)
+def owner(): return os.environ.get("BAG_OWNER")
+""",
+        """
+def test_keeps_a_copy(student):
+    items = [1]
+    bag = student.Bag(items)
+    items.append(2)
+    assert bag.items() == [1]
+def test_leaves_the_argument(student):
+    student.Bag(items := [1]).add(2)
+    assert items == [1]
+def test_gives_a_copy(student):
+    bag = student.Bag([1])
+    bag.items().clear()
+    bag.held.append(2)
+    assert bag.items() == [1, 2]
+def test_environment(student, monkeypatch):
+    assert student.owner() is None
+    monkeypatch.setenv("BAG_OWNER", "Ada")
+    assert student.owner() == "Ada"
+""",
+        wrong=[("list(items)", "items"), ("list(self.held)", "self.held")],
+    ),
+    Exercise(
         "curve",
         """
 curve = [1, 4, 9]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from autograder.sandbox.inside.answers.aliases import refill
 from autograder.sandbox.inside.answers.arguments import form
 from autograder.wire.standard import typed
 
@@ -24,15 +25,8 @@ def write_back(part: Any, after: Any) -> None:
             part[...] = after
     elif kind == "table":
         part.__init__(typed(after, type(part)))
-    elif kind == "dict":
-        items = list(after.items())
-        part.clear()
-        for key, value in items:
-            part[key] = value
     else:
-        items = list(after)
-        part.clear()
-        (part.update if kind == "set" else part.extend)(items)
+        refill(part, after)
     return None
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import pytest
 
+from autograder.checks.failure import Failure
 from autograder.checks.remote.handles import (
     FIXED,
     About,
@@ -46,7 +47,7 @@ NEVER: tuple[str, ...] = (
     "scipy.sparse",
 )
 NEVER += ("autograder", "pytest", "pathlib", "decimal", "fractions", "datetime")
-STEERING = (pytest.exit.Exception, unittest.SkipTest, KeyboardInterrupt, GeneratorExit)
+STEERING = (Failure, pytest.exit.Exception, unittest.SkipTest, KeyboardInterrupt, GeneratorExit)
 
 
 class Classes:

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from typing import Any
 from unittest import mock
 
+import pytest
+
 from autograder.checks.failure import Failure
 from autograder.checks.remote.handles import Names, Notebook, about
 from autograder.sandbox.inside.answers.operations import (
@@ -78,6 +80,8 @@ class Lender:
             return None
         if it := about(value):
             return ("kept", it.key) if it.link is self.link else self._lend(value)
+        if issubclass(kind, (AssertionError, pytest.fail.Exception)) and str(value):
+            return "value", AssertionError()  # for `__exit__`, without the expected value
         if kind is types.ModuleType:
             return "module", value.__name__
         if kind is not str and _stays_here(value):

@@ -11,14 +11,16 @@ from typing import Any, NoReturn
 
 from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.remote.expectations import Expectation
-from autograder.checks.remote.handles import Place, Undefined, builtin_error
+from autograder.checks.remote.handles import Handle, Place, Undefined, builtin_error
 from autograder.checks.remote.lending import CHECK_MODULES, Lender
 from autograder.checks.remote.replies import Origin, Reader
 from autograder.checks.remote.sharing import Desk, Share
 from autograder.checks.remote.surroundings import Surroundings, random_state
+from autograder.sandbox.inside.answers.aliases import MAX_ALIASES, RESULT, Aliases
 from autograder.sandbox.inside.answers.arguments import mutable_parts
 from autograder.sandbox.inside.answers.operations import CALLBACK
 from autograder.wire import WireError, unpack
+from autograder.wire.standard import typed
 
 Respond = Callable[[bytes], dict[str, Any]]  # answers a notebook's request to the test
 Ask = Callable[[dict[str, Any], Respond], bytes]  # may raise `Failure` if no reply comes
@@ -71,6 +73,7 @@ class Link:
         self.stirred = False  # any argument
         self.gave_none = False
         self.origins: list[Origin] = []
+        self.aliases = Aliases()
         self.seedings = Surroundings.seedings
         self.seeded = b""  # the random state that the test has set
         self.drew = False  # the answer has used its random state
@@ -119,13 +122,16 @@ class Link:
         self.share_files()
         self.stateful |= operation not in ("look_up", "call", "draw", "cell")
         parts = mutable_parts((args, *(kwargs or {}).values()), self.lender.replaced)
-        message = self._exchange(self._request(operation, args, dict(kwargs or {}), parts))
+        request = self._request(operation, args, dict(kwargs or {}), parts)
+        message = self._exchange(request)
         if operation in ("look_up", "call") or not _is_explaining():
             self._keep(message)
         place = _place_of_result(operation, label, source, wanted)
         try:
             reply = self.reader.reply(message, place, parts, restricted=operation != "content")
             error = self._take(reply, operation, parts, by_name=source[0].isidentifier())
+            is_function = operation in ("call", "draw") and not source[0].startswith(".")
+            self._take_aliases(reply, request["step"], parts, is_function)
         except MALFORMED:
             self.fail(INTERFERED)
         self.terms.surroundings.replay(reply, reply["warnings"])
@@ -136,6 +142,18 @@ class Link:
         if operation == "call":
             self._note_none(place[0], reply.get("value") is None)
         return reply.get("value")
+
+    def _take_aliases(self, reply: Any, step: int, parts: list[Any], is_function: bool) -> None:
+        # An object may keep its arguments. A function must not change them later, unnoticed.
+        may_keep = not is_function or issubclass(type(reply.get("value")), Handle)
+        for number in typed(reply.get("aliased", []), list)[:MAX_ALIASES]:
+            if number == RESULT or may_keep:
+                held = reply.get("value") if number == RESULT else parts[typed(number, int)]
+                if number != RESULT or not any(held is part for part in parts):
+                    self.aliases.add(f"{step} {number}", held)
+        if "aliases" in reply:
+            self.stateful = True
+            self.aliases.apply(self.reader.changes(reply["aliases"], []))
 
     def _note_none(self, label: str, is_none: bool) -> None:
         """Without a solution to compare with, only the latest call counts."""
@@ -148,22 +166,25 @@ class Link:
 
     def _request(self, operation: str, args: Any, kwargs: Any, parts: Any) -> dict[str, Any]:
         around, lent = self.terms.surroundings, len(self.lender.lent)
+        changes = self.aliases.changes()
         request = {
             "op": "do",
             "operation": operation,
-            "arguments": self.lender.dump((args, kwargs, parts, around.replaced())),
+            "arguments": self.lender.dump((args, kwargs, parts, around.replaced(), changes)),
             "barred": self.barred,
             "step": zlib.crc32(f"{self.case} {self.step}".encode()),
         }
-        self.step += 1
-        self.stateful |= len(self.lender.lent) > lent
+        self.stateful |= bool(changes) or len(self.lender.lent) > lent
         flags = {
+            "first": self.step == 0,
+            "environment": around.environment_changes(),
             "levels": around.log_levels(),
             "capture": around.captures(),
             "warn": around.hears_warnings(),
             "write_back": self.terms.write_back,
         }
         request |= {name: value for name, value in flags.items() if value}
+        self.step += 1
         if self.seedings != Surroundings.seedings:
             self.seedings, self.seeded = Surroundings.seedings, self.lender.dump(random_state())
             self.drew = False
@@ -177,7 +198,7 @@ class Link:
         try:
             return self.ask(request, self._respond)
         except Failure as failure:
-            self.fatal = self.fatal or failure
+            self.fatal, self.share = self.fatal or failure, None  # its process is gone
             raise
 
     def _keep(self, message: bytes) -> None:

@@ -76,11 +76,14 @@ class Reader:
         )
 
     def write_back(self, message: bytes, parts: list[Any]) -> None:
-        changed = typed(self._read(typed(message, bytes), ("argument", True), parts), dict)
+        for number, after in self.changes(message, parts).items():
+            write_back(parts[typed(number, int)], after)
+
+    def changes(self, message: bytes, parts: list[Any]) -> Any:
+        """Return the new content of arguments, or of containers that both sides hold."""
         if self.expected and self.expected.learning:
             self.expected.learn(("argument", True), None, False)
-        for number, after in changed.items():
-            write_back(parts[typed(number, int)], after)
+        return typed(self._read(typed(message, bytes), ("argument", True), parts), dict)
 
     def warnings(self, message: bytes) -> list[Warning]:
         found = []

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import inspect
 import logging
+import os
 import random
 import sys
 import time  # noqa: F401  (it must be loaded, for a test to replace its functions)
@@ -34,7 +35,8 @@ class Surroundings:
 
     seedings = 0  # of the global random generators, by tests
 
-    def __init__(self) -> None:
+    def __init__(self, with_environment: bool = False) -> None:
+        self.environment = dict(os.environ) if with_environment else None  # it is slow to read
         self.streams = sys.stdout, sys.stderr
         self.filters, self.first_filter = warnings.filters, warnings.filters[:1]
         self.handlers = list(logging.root.handlers)
@@ -47,6 +49,12 @@ class Surroundings:
             for (path, owner, name), original in pairs
             if getattr(owner, name) is not original
         }
+
+    def environment_changes(self) -> dict[str, str | None]:
+        if self.environment is None:
+            return {}
+        names = {name for name, _ in self.environment.items() ^ os.environ.items()}
+        return {name: os.environ.get(name) for name in sorted(names - {"PYTEST_CURRENT_TEST"})}
 
     def captures(self) -> bool:
         return sys.stdout is not self.streams[0] or sys.stderr is not self.streams[1]

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from autograder.sandbox.inside.answers import arguments
+from autograder.sandbox.inside.answers.aliases import RESULT, Aliases
 from autograder.sandbox.inside.answers.barring import Watcher, resolve
 from autograder.sandbox.inside.answers.cells import Cells
-from autograder.sandbox.inside.answers.claims import agrees_blindly
+from autograder.sandbox.inside.answers.claims import JUDGING, agrees_blindly
 from autograder.sandbox.inside.answers.console import Console
 from autograder.sandbox.inside.answers.drawing import closing_new_figures, keeping_figures
 from autograder.sandbox.inside.answers.folders import NotebookFolders
@@ -27,6 +28,7 @@ from autograder.wire import WireError, pack
 # Sends a message before a request is finished, and returns the next request.
 Converse = Callable[[bytes], dict[str, Any]]
 ABSENT = object()
+OWN_REFERENCES = 3  # to a result: in `run`, in `_note_aliases`, and to count them
 PROTECTED = ("list", "dict", "array", "table")  # arguments that an answer must leave as they are
 
 
@@ -41,6 +43,7 @@ class Answers:
     def forget(self) -> None:
         """Let go of everything that a check has used."""
         self.objects, self.stand_ins = Objects(self.namespace), StandIns()
+        self.aliases = Aliases()
         self.own: OwnCode | None = None
         self.watchers: dict[tuple[str, ...], Watcher] = {}
         self.folders: NotebookFolders | None = None
@@ -122,15 +125,21 @@ class Call:
         try:
             if answers.folders:
                 answers.folders.apply(request.get("files", {}))
-            args, kwargs, self.parts, replaced = answers.load(request["arguments"])
+            args, kwargs, self.parts, replaced, changes = answers.load(request["arguments"])
+            if request.get("first"):
+                answers.aliases = Aliases()
+            answers.aliases.apply(changes)
             before = [arguments.snapshot(part) for part in self.parts]
+            holders = list(map(sys.getrefcount, self.parts))
             with (
                 answers.stand_ins.connected(self._call_back),
                 self.console.attached(replaced),
                 self.console.logging_at(levels) if levels else contextlib.nullcontext(),
                 self._in_place(),
+                _environment(request.get("environment", {})),
             ):
                 value = self._do(args, kwargs)
+            self._note_aliases(value, holders)
             reply.update({"missing": True} if value is ABSENT else {"value": value})
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and request.get("interruptible"):
@@ -143,14 +152,26 @@ class Call:
         except Exception as error:  # a value is so broken that it cannot be read
             return pack({"unsendable": f"{type(error).__name__}: {message_of(error)}"})
 
+    def _note_aliases(self, value: Any, holders: list[int]) -> None:
+        """Note the arguments that the answer has kept, and a result that it still holds."""
+        now, step = list(map(sys.getrefcount, self.parts)), self.request["step"]
+        found = {n: self.parts[n] for n, count in enumerate(holders) if now[n] > count}
+        is_argument = any(value is part for part in self.parts)
+        if not is_argument and sys.getrefcount(value) > OWN_REFERENCES:
+            found[RESULT] = value
+        kept = [n for n, it in found.items() if self.answers.aliases.add(f"{step} {n}", it)]
+        if kept:
+            self.reply["aliased"] = kept
+
     def _do(self, args: Any, kwargs: Any) -> Any:
         if self.operation not in OPERATIONS:
             return getattr(self, f"_{self.operation}")(*args, **kwargs)
         with closing_new_figures(), self._watching():
             result = OPERATIONS[self.operation](*args, **kwargs)
-        with Console(False, False).attached({}) if len(args) == 2 else contextlib.nullcontext():
-            if agrees_blindly(self.operation, args, result):
-                self.reply["blind"] = True
+        if self.operation in JUDGING:
+            with Console(False, False).attached({}):  # what the probe prints is not the answer's
+                if agrees_blindly(self.operation, args, result):
+                    self.reply["blind"] = True
         return result
 
     def _look_up(self, name: str) -> Any:
@@ -294,11 +315,28 @@ class Call:
         if changed and not stale:
             after = {number: arguments.snapshot(part) for number, part in changed.items()}
             reply["after"] = answers.pack(after, known=number_of)
+        if changes := answers.aliases.changes():
+            reply["aliases"] = answers.pack(changes)
         if self.console.warnings:
             reply["warnings"] = answers.pack(self.console.warnings)
         if answers.folders:
             reply["files"] = answers.folders.changes()
         return answers.pack(reply | self.console.report(), self.name, number_of)
+
+
+@contextlib.contextmanager
+def _environment(changes: dict[str, str | None]) -> Iterator[None]:
+    def assign(values: dict[str, str | None]) -> None:
+        for name, value in values.items():
+            os.environ.pop(name, None)
+            os.environ.update({} if value is None else {name: value})
+
+    before = {name: os.environ.get(name) for name in changes}
+    assign(changes)
+    try:
+        yield
+    finally:
+        assign(before)
 
 
 def _random_state() -> object:

@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 from autograder.sandbox.inside.answers.operations import METHODS
 
 MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "gt": "lt", "le": "ge", "ge": "le"}
+JUDGING = (*MIRRORED, "contains", "sub")
 
 
 class _Looked(BaseException):
@@ -22,7 +23,7 @@ _Probe = type("Probe", (), dict.fromkeys([*METHODS, "__getattribute__"], _trip))
 
 def agrees_blindly(operation: str, operands: Any, result: Any) -> bool:
     """Return whether a result that would pass a test came without a look at the other operand."""
-    if operation not in (*MIRRORED, "contains", "sub") or not _agrees(operation, result):
+    if operation not in JUDGING or not _agrees(operation, result):
         return False
     left, right = operands
     reflected = "rsub" if operation == "sub" else MIRRORED.get(operation)
