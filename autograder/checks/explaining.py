@@ -1,5 +1,6 @@
 """Puts the exception that ended a test into words."""
 
+import os
 from typing import Any
 
 import pytest
@@ -10,6 +11,7 @@ from autograder.checks.remote.link import STUB
 
 MAX_REASON = 2000
 OTHER_FORM = "The result does not have the form that the exercise describes."
+NO_FILE = "The test looked for a file that your code did not write."
 NO_RESULT = "A result is None. Is a `return` missing?"
 
 
@@ -35,6 +37,9 @@ def explain(problem: BaseException, student: Link) -> dict[str, Any]:
     elif origin:
         reason = f"The test could not use the result. {origin.kind}: {origin.message}"
         said = {"reason": reason, "hint": OTHER_FORM}
+    elif isinstance(problem, FileNotFoundError):
+        name = os.path.basename(str(problem.filename or problem))
+        said = {"reason": f"There is no file {name!r}.", "hint": NO_FILE}
     elif isinstance(problem, Warning):  # the test turned warnings into errors
         said = {"reason": f"{type(problem).__name__}: {problem}", "hint": "There was a warning."}
     else:

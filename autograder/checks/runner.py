@@ -29,7 +29,7 @@ from autograder.checks.remote import Link
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.lending import CHECK_MODULES
 from autograder.checks.remote.link import Terms
-from autograder.checks.remote.sharing import Desk
+from autograder.checks.remote.sharing import SharedFolders
 from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks, seed_everything
 from autograder.outcome import Outcome
 
@@ -95,7 +95,7 @@ class Suite:
         reference: Link | None,
         points: float,
         expected: Expectation | None = None,
-        desk: Desk | None = None,
+        shared: SharedFolders | None = None,
     ) -> Judgement:
         """Run a test's cases until one fails. The reference answers hidden tests only."""
         reference = reference if reference and test.hidden else Link(_nobody)
@@ -111,7 +111,7 @@ class Suite:
                 write_back=marked or test.key in self.changing,
                 catches_stub="NotImplementedError"
                 in inspect.unwrap(cases[0].obj).__code__.co_names,
-                desk=desk,
+                shared=shared,
                 surroundings=Surroundings("env" in self.checks[test.key].module),
             )
             student.open(terms, expected)
@@ -129,7 +129,7 @@ class Suite:
         for case, following in zip(cases, [*cases[1:], None], strict=True):
             problem, ran = self._run_case(case, following)
             skipped &= not ran
-            missed_changes = problem is not None and student.stirred and not student.fatal
+            missed_changes = problem is not None and student.touched and not student.fatal
             note = advice(problem, student) if problem else ""
             if ran and problem is None and student.changed:
                 problem, note = Failure.with_hint(CHANGED), CHANGES_ADVICE
@@ -270,8 +270,11 @@ def _scored_tests(key: str, check: Check, items: list[pytest.Item]) -> list[Scor
 
 def _tear_down(case: pytest.Item) -> None:
     """End the fixtures that were kept for the next case, which will not be run."""
+    plugins = case.config.pluginmanager
+    # The others have seen this case end, and some cannot see that twice.
+    others = plugins.get_plugins() - {plugins.get_plugin("runner")}
     with contextlib.suppress(Exception, pytest.fail.Exception):  # the test has failed already
-        case.ihook.pytest_runtest_teardown(item=case, nextitem=None)
+        plugins.subset_hook_caller("pytest_runtest_teardown", others)(item=case, nextitem=None)
 
 
 def _filter_warnings(rule: str) -> None:

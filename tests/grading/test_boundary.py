@@ -309,3 +309,40 @@ def test_an_author_is_told_what_to_write_instead(tmp_path):
     assert said.pop("marked") == ""
     for name, reason in said.items():
         assert AUTHORS_SLIPS[name][1] in reason
+
+
+RUNS_CODE = {
+    "program": "subprocess.run([sys.executable, 'made.py'])",
+    "shell": "os.system('true')",
+    "run_path": "runpy.run_path('made.py')",
+    "import": "sys.path.insert(0, '.'), __import__('made')",
+    "spec": "(spec := util.spec_from_file_location('m', 'made.py')).loader.exec_module(util.module_from_spec(spec))",
+    "exec": "exec(open('made.py').read())",
+    "eval": "eval(student.text)",
+    "sympify": "sympy.sympify(student.text)",
+    "pickle": "pickle.load(open('made.pkl', 'rb'))",
+    "numpy": "np.load('made.pkl', allow_pickle=True)",
+}
+HARMLESS = "ast.parse(student.text), eval('2 * 3'), sympy.sympify('y + 1'), ast.literal_eval(student.text[:2]), __import__('colorsys')"
+
+
+def test_a_test_may_not_run_what_an_answer_made(tmp_path):
+    solution = "import pickle\ntext = '40 + 2'\nopen('made.py', 'w').write(text)\nopen('made.pkl', 'wb').write(pickle.dumps(len))"
+    imports = "import ast, os, pickle, runpy, subprocess, sympy, sys\nfrom importlib import util"
+    exercises = {
+        name: (solution, f"{imports}\ndef test(student):\n    {line}")
+        for name, line in {**RUNS_CODE, "harmless": HARMLESS}.items()
+    }
+    with course(tmp_path, exercises) as lab:
+        jobs = {name: OtherAnswer("lab", f"check_{name}", "") for name in exercises}
+        said = {name: lab.pool.judge(job).result.reason for name, job in jobs.items()}
+    assert said.pop("harmless") == ""
+    assert {name: it for name, it in said.items() if "read-only cell" not in it} == {}
+
+
+def test_a_name_that_an_answer_asks_for_is_in_no_hint(tmp_path):
+    tests = f"### BEGIN HIDDEN TESTS\ndef test(student, reference):\n    assert student.use(reference.Box(), {SECRET})\n### END HIDDEN TESTS"
+    solution = "class Box: pass\ndef use(box, x): return True"
+    with course(tmp_path, {"use": (solution, tests)}) as lab:
+        mark, graded = mark_of(lab, use="def use(box, x): return getattr(box, str(x))")
+    assert mark.outcomes[0].error == "AttributeError" and SECRET not in seen_by_student(graded)

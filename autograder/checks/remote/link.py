@@ -14,7 +14,7 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.handles import Handle, Place, Undefined, builtin_error
 from autograder.checks.remote.lending import CHECK_MODULES, Lender
 from autograder.checks.remote.replies import Origin, Reader
-from autograder.checks.remote.sharing import Desk, Share
+from autograder.checks.remote.sharing import Share, SharedFolders
 from autograder.checks.remote.surroundings import Surroundings, random_state
 from autograder.sandbox.inside.answers.aliases import MAX_ALIASES, RESULT, Aliases
 from autograder.sandbox.inside.answers.arguments import mutable_parts
@@ -40,7 +40,7 @@ class Terms:
     names: Sequence[str] = ()  # after `%%check`
     write_back: bool = False  # the test sees what an answer does to its arguments
     catches_stub: bool = False  # the test may expect a NotImplementedError
-    desk: Desk | None = None  # None where the notebook has the test's own files
+    shared: SharedFolders | None = None  # None where the notebook has the test's own files
     surroundings: Surroundings = field(default_factory=Surroundings)
 
 
@@ -70,7 +70,7 @@ class Link:
         self.output = ""
         self.fatal: Failure | None = None  # fails the test, even if the test catches it
         self.changed = False  # an argument that should have been left alone
-        self.stirred = False  # any argument
+        self.touched = False  # any argument
         self.gave_none = False
         self.origins: list[Origin] = []
         self.aliases = Aliases()
@@ -85,10 +85,10 @@ class Link:
                 self.ask({"op": "close_folders"}, self._respond)
 
     def share_files(self, shows_own: bool = False) -> None:
-        if self.terms.desk and not self.share and self.terms.desk.in_use():
+        if self.terms.shared and not self.share and self.terms.shared.in_use():
             self.stateful = True
             try:
-                self.share = Share(self.terms.desk, self.tell, shows_own)
+                self.share = Share(self.terms.shared, self.tell, shows_own)
             except MALFORMED:
                 self.fail(INTERFERED)
             self.lender.translate, self.reader.translate = self.share.outward, self.share.inward
@@ -214,7 +214,7 @@ class Link:
         flags = {key for key, value in reply.items() if value is True}
         self.output = (self.output + texts.get("output", ""))[:2000]
         self.drew |= "drew" in flags
-        self.stirred |= "stirred" in flags
+        self.touched |= "touched" in flags
         self.changed |= "changed" in flags and not self.terms.write_back
         self.stateful |= self.reader.numbered
         if "unsendable" in texts:
@@ -258,6 +258,8 @@ class Link:
                     stack.enter_context(contextlib.redirect_stdout(printed["stdout"]))
                     stack.enter_context(contextlib.redirect_stderr(printed["stderr"]))
                 answer = {"value": self.lender.dump(self.lender.serve(*question))}
+        except Undefined as error:  # its hint quotes a name, which the answer may have chosen
+            answer = self.lender.dump_error(AttributeError(error.reason))
         except BaseException as error:
             answer = self.lender.dump_error(error)
         texts = {name: stream.getvalue() for name, stream in printed.items() if stream.tell()}

@@ -13,7 +13,7 @@ READ_ON_IMPORT = ("matplotlibrc",)  # a library would take these from the workin
 
 
 @dataclass
-class Desk:
+class SharedFolders:
     """The folders of one test: `tmp` holds its `tmp_path`, and `work` is its working folder."""
 
     roots: dict[str, str]
@@ -25,17 +25,19 @@ class Desk:
 
 
 class Share:
-    """One notebook's copy of a desk."""
+    """One notebook's copy of the shared folders."""
 
-    def __init__(self, desk: Desk, ask: Callable[[dict[str, Any]], Any], shows_own: bool) -> None:
-        """The desk shows the files that a notebook already has only if `shows_own`."""
-        self.desk, self.received = desk, 0
-        names = ["tmp", "work"] if desk.shares_work else ["tmp"]
-        self.folders = Folders({name: desk.roots[name] for name in names})
+    def __init__(
+        self, shared: SharedFolders, ask: Callable[[dict[str, Any]], Any], shows_own: bool
+    ) -> None:
+        """The folders show the files that a notebook already has only if `shows_own`."""
+        self.shared, self.received = shared, 0
+        names = ["tmp", "work"] if shared.shares_work else ["tmp"]
+        self.folders = Folders({name: shared.roots[name] for name in names})
         self.withheld: Changes = {}
         self.named: set[str] = set()  # texts that the test has passed
-        roots, files = ask({"op": "open_folders", "own": desk.shares_work, "send": shows_own})
-        self.pairs = [(desk.roots[name], typed(roots[name], str)) for name in names]
+        roots, files = ask({"op": "open_folders", "own": shared.shares_work, "send": shows_own})
+        self.pairs = [(shared.roots[name], typed(roots[name], str)) for name in names]
         if any(not 8 <= len(theirs) < 1000 for _, theirs in self.pairs):
             raise ValueError("not a folder")
         self.receive(files)
@@ -59,7 +61,7 @@ class Share:
         self.withheld = {
             name: content
             for name, content in changes.items()
-            if self.desk.senders.get(name, self) is not self
+            if self.shared.senders.get(name, self) is not self
             and self.folders.path(name) not in self.named
         }
         request: dict[str, Any] = {"files": {k: changes[k] for k in changes.keys() - self.withheld}}
@@ -81,4 +83,4 @@ class Share:
             raise ValueError("too many files")
         safe = {k: v for k, v in changes.items() if not k.endswith(READ_ON_IMPORT)}
         self.folders.apply(safe)
-        self.desk.senders |= dict.fromkeys(safe, self)
+        self.shared.senders |= dict.fromkeys(safe, self)

@@ -1,5 +1,6 @@
 """Compares pandas tables, with their index and the order of their rows left free if wanted."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -54,9 +55,12 @@ def compare_tables(
     """Columns are found by name. `free` may hold "index" and "order"."""
     if not is_pandas(actual) or actual.ndim != expected.ndim:
         raise wrong_type(actual, kind_of(expected), name)
-    if actual.shape != expected.shape:
+    if expected.ndim == 2 and _looks_transposed(actual, expected):
         require_shape(np.broadcast_to(0, actual.shape), expected.shape, name)
     places, found, wanted = _columns(actual, expected, name)
+    if len(actual) != len(expected):
+        problem = "has too few rows." if len(actual) < len(expected) else "has too many rows."
+        raise fault(name, problem, f"It has {len(actual)}, and should have {len(expected)}.")
     found_index, wanted_index = _levels(actual.index), _levels(expected.index)
     if "index" in free:
         found_index, wanted_index = [], []
@@ -83,17 +87,24 @@ def compare_tables(
         compare(column[order], wanted_column, place)
 
 
+def _looks_transposed(actual: Any, expected: Any) -> bool:
+    return actual.shape == expected.shape[::-1] and bool(actual.columns.equals(expected.index))
+
+
 def _columns(actual: Any, expected: Any, name: str) -> tuple[list[str], list[Array], list[Array]]:
     if expected.ndim == 1:
         return [""], [column_values(actual)], [column_values(expected)]
     unused: dict[Any, list[Any]] = {}
     for label, column in actual.items():
         unused.setdefault(_key(label), []).append(column)
-    try:
-        found = [column_values(unused[_key(label)].pop(0)) for label in expected.columns]
-    except LookupError:
+    labels = Counter(map(_key, expected.columns))
+    if Counter(map(_key, actual.columns)) != labels:
+        problem = "has the wrong columns."
+        if any(_key(it) in labels and _key(it) not in unused for it in actual.index.names if it):
+            problem += " One of them is in its index: see `reset_index`."
         detail = f"They are {list(actual)!r:.200}, and should be {list(expected)!r:.200}."
-        raise fault(name, "has the wrong columns.", detail) from None
+        raise fault(name, problem, detail)
+    found = [column_values(unused[_key(label)].pop(0)) for label in expected.columns]
     places = [f"In the column {label!r}" for label in expected.columns]
     return places, found, [column_values(column) for _, column in expected.items()]
 

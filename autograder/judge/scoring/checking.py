@@ -11,8 +11,8 @@ from autograder.checks.failure import Failure
 from autograder.checks.remote import Link
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
-from autograder.judge.execution.allowance import allowance
-from autograder.judge.execution.desks import cleared_desk
+from autograder.judge.execution.folders import empty_folders
+from autograder.judge.execution.own_limits import own_limits
 from autograder.judge.execution.stages import Stage
 from autograder.judge.execution.trials import AFTER_A_HANG, RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
@@ -120,10 +120,10 @@ class Checker:
         # With no lines of its own, a failure in the reference cannot quote the solution.
         reference = Link(self.reference.ask, (), ())
         with (
-            cleared_desk(self.home, self.shares_folder, student) as desk,
-            allowance(student, seconds, self.limits.memory_mb),
+            empty_folders(self.home, self.shares_folder, student, self.check.module) as shared,
+            own_limits(student, seconds, self.limits.memory_mb),
         ):
-            judgement = self.suite.run(test, student, reference, points, expected, desk)
+            judgement = self.suite.run(test, student, reference, points, expected, shared)
         self.reference.end_test(reference.stateful)
         if self.reference.stops:
             cause = self.reference.stops.pop()

@@ -4,7 +4,6 @@ import contextlib
 import io
 import os
 import pickle
-import random
 import sys
 import traceback
 from collections.abc import Callable, Iterator
@@ -21,6 +20,11 @@ from autograder.sandbox.inside.answers.folders import NotebookFolders
 from autograder.sandbox.inside.answers.objects import Objects, content, message_of
 from autograder.sandbox.inside.answers.operations import CALLBACK, OPERATIONS, describe_signature
 from autograder.sandbox.inside.answers.ownership import OwnCode
+from autograder.sandbox.inside.answers.process_state import (
+    environment,
+    random_state,
+    set_random_state,
+)
 from autograder.sandbox.inside.answers.standins import StandIns
 from autograder.sandbox.inside.errors import describe_error
 from autograder.wire import WireError, pack
@@ -136,7 +140,7 @@ class Call:
                 self.console.attached(replaced),
                 self.console.logging_at(levels) if levels else contextlib.nullcontext(),
                 self._in_place(),
-                _environment(request.get("environment", {})),
+                environment(request.get("environment", {})),
             ):
                 value = self._do(args, kwargs)
             self._note_aliases(value, holders)
@@ -240,8 +244,8 @@ class Call:
         """Work in the test's folder and from its random state, and notice a use of that state."""
         folder, home = self.request.get("cwd"), self.own.folder
         if "random" in self.request:
-            _set_random_state(*self.answers.load(self.request["random"]))
-        state = _random_state() if self.operation == "call" else None
+            set_random_state(*self.answers.load(self.request["random"]))
+        state = random_state() if self.operation == "call" else None
         if folder:
             os.chdir(folder)
         try:
@@ -249,7 +253,7 @@ class Call:
         finally:
             if folder:
                 os.chdir(home)
-            if state and state != _random_state():
+            if state and state != random_state():
                 self.reply["drew"] = True
 
     @contextlib.contextmanager
@@ -310,7 +314,7 @@ class Call:
         known = {} if stale else {id(part): number for number, part in enumerate(self.parts)}
         number_of = (lambda value: known.get(id(value))) if known else None
         if changed:
-            reply["stirred"] = True
+            reply["touched"] = True
             reply["changed"] = any(arguments.form(it) in PROTECTED for it in changed.values())
         if changed and not stale:
             after = {number: arguments.snapshot(part) for number, part in changed.items()}
@@ -322,30 +326,3 @@ class Call:
         if answers.folders:
             reply["files"] = answers.folders.changes()
         return answers.pack(reply | self.console.report(), self.name, number_of)
-
-
-@contextlib.contextmanager
-def _environment(changes: dict[str, str | None]) -> Iterator[None]:
-    def assign(values: dict[str, str | None]) -> None:
-        for name, value in values.items():
-            os.environ.pop(name, None)
-            os.environ.update({} if value is None else {name: value})
-
-    before = {name: os.environ.get(name) for name in changes}
-    assign(changes)
-    try:
-        yield
-    finally:
-        assign(before)
-
-
-def _random_state() -> object:
-    state = sys.modules["numpy"].random.get_state() if "numpy.random" in sys.modules else None
-    return random.getstate(), state and (state[1].tobytes(), *state[2:])
-
-
-def _set_random_state(own: Any, numpy_state: Any) -> None:
-    import numpy.random
-
-    random.setstate(own)
-    numpy.random.set_state(numpy_state)

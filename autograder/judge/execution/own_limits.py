@@ -17,7 +17,7 @@ TOO_SLOW = "The test ran out of time over what your code gave it. Is a result va
 
 
 @contextlib.contextmanager
-def allowance(student: Link, seconds: float, memory_mb: int) -> Iterator[None]:
+def own_limits(student: Link, seconds: float, memory_mb: int) -> Iterator[None]:
     """Fail the running test once it has computed for `seconds`; never, if that is 0."""
 
     def stop(number: int, frame: FrameType | None) -> None:
