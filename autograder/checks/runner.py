@@ -186,6 +186,8 @@ class Suite:
             if report.failed and report.nodeid.partition("::")[0] == path.name:
                 text = report.longreprtext.replace(path.name, "the check cell")
                 self.broken[key] = "\n".join(text.splitlines()[-6:])
+                if "FileNotFoundError" in self.broken[key]:  # the report holds only text
+                    self.broken[key] += "\nRead the notebook's files inside a test or a fixture."
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:

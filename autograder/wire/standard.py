@@ -19,7 +19,7 @@ MAX_COLLISIONS = 10**6
 ZONE = re.compile(r"[\w+-]{1,40}(/[\w+-]{1,40}){0,3}")
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
 CONTAINERS = (list, tuple, dict, set, frozenset)
-TYPES = {kind.__name__: kind for kind in (*SCALARS, *CONTAINERS)}
+TYPES = {kind.__name__: kind for kind in (*SCALARS, *CONTAINERS, object)}
 # Subclasses of these have content. The more special ones come first.
 BASES: dict[type, Callable[[Any], Any]] = {
     collections.Counter: lambda value: collections.Counter(dict(dict.items(value))),

@@ -494,6 +494,9 @@ def test_environment(student, monkeypatch):
     assert student.owner() is None
     monkeypatch.setenv("BAG_OWNER", "Ada")
     assert student.owner() == "Ada"
+def test_module(student, monkeypatch):
+    monkeypatch.setattr(student.math, "tau", 6)
+    assert student.math.tau == 6 and student.os.environ.get("BAG_OWNER") is None
 """,
         wrong=[("list(items)", "items"), ("list(self.held)", "self.held")],
     ),

@@ -289,6 +289,8 @@ AUTHORS_SLIPS = {
         "import threading\ndef test(student): student.f([threading.Lock()])",
         "cannot be passed",
     ),
+    "variable": ("def test(student): assert student.f(sales)", "`student.sales`"),
+    "file": ("open('sales.csv')\ndef test(student): pass", "inside a test"),
     "subclass": ("def test(student):\n    class Own(student.Base): pass", "read-only cell"),
     "changed": ("def test(student): assert student.h([2, 1]) == [1, 2]", "changes_arguments"),
 }

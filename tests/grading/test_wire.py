@@ -59,6 +59,7 @@ STANDARD = [
     dt.datetime(2026, 10, 25, 1, 30, fold=1, tzinfo=ZoneInfo("Europe/London")),
     dt.time(9, tzinfo=dt.timezone(dt.timedelta(hours=2), "CEST")),
     int,
+    object,
 ]
 NUMPY = [
     np.float32(1.5),

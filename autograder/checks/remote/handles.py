@@ -161,6 +161,8 @@ class Handle:
         it = known(self)
         if name == "__class__" and it.library:  # which `isinstance` asks for
             return it.library
+        if name == "__dict__" and it.name == "module":  # too much to send whole
+            return Members(it.link, self, {})
         if it.holds == "tuple" and name in it.fields[: len(it.held)]:
             return it.held[it.fields.index(name)]
         return _attribute(self, name, OF_OBJECTS, object.__getattribute__)
@@ -189,7 +191,7 @@ class Raised(Exception):
 
 
 class Members(Mapping[str, Any]):
-    """The `__dict__` of a class or a notebook, in which `monkeypatch` finds what to put back."""
+    """The `__dict__` of a class, module or notebook, where `monkeypatch` finds what to restore."""
 
     def __init__(self, link: Notebook, owner: Any, local: Mapping[str, Any]) -> None:
         self.link, self.owner, self.local = link, owner, local

@@ -33,6 +33,8 @@ from autograder.wire import WireError, pack
 Converse = Callable[[bytes], dict[str, Any]]
 ABSENT = object()
 OWN_REFERENCES = 3  # to a result: in `run`, in `_note_aliases`, and to count them
+MANY_TRAPS = 300
+ONE_NUMBER = 130  # bytes of a pickle, with numpy's type
 PROTECTED = ("list", "dict", "array", "table")  # arguments that an answer must leave as they are
 
 
@@ -273,8 +275,17 @@ class Call:
     def _call_back(self, *question: Any) -> Any:
         assert self.converse is not None
         answers = self.answers
-        with self.watcher.set(False) if self.watcher else contextlib.nullcontext():
+        # Lifting the traps of a whole package takes longer than a call with a few numbers, which
+        # runs none of that package here. In a kernel the test's own function might.
+        is_small = all(isinstance(it, (int, float)) for it in question[3]) and not question[4]
+        is_apart = not self.request.get("interruptible")
+        keep_traps = is_small and is_apart and self.watcher and len(self.watcher.swaps) > MANY_TRAPS
+        with contextlib.ExitStack() as lifted:
+            if self.watcher and not keep_traps:
+                lifted.enter_context(self.watcher.set(False))
             request = self.converse(CALLBACK + answers.pack(question))
+            if self.watcher and (request["op"] != "return" or len(request["value"]) > ONE_NUMBER):
+                lifted.enter_context(self.watcher.set(False))
             while request["op"] != "return":  # the test is using an object that it was given
                 request = self.converse(answers.serve(request, self.converse))
             for name in ("stdout", "stderr"):
