@@ -52,7 +52,7 @@ def explain(problem: BaseException, student: Link) -> dict[str, Any]:
 def advice(problem: BaseException, student: Link) -> str:
     """Return what the author of a test that fails on the solution may need to know."""
     if isinstance(problem, NameError) and not student.origins:
-        return f"A check does not see the notebook's names. Import it, or use `student.{problem.name}`."
+        return f"A check cannot see the notebook. Import it, or use `student.{problem.name}`."
     if kept := student.reader.left_behind:
         return (
             f"`{kept.place[0]}` gives a {kept.module}.{kept.name}, which stays in the notebook. "
