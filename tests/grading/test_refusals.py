@@ -9,7 +9,7 @@ import sysconfig
 import venv
 
 import pytest
-from authoring import answer, check, notebook, save
+from authoring import answer, check, locked, notebook, save
 from harness import (
     COMMAND,
     DOUBLE,
@@ -73,12 +73,12 @@ def test_points_lost_after_a_refusal_wait_for_a_person(lab, own, kind, where):
     }
     graded = lab.grade(lab.notebook(double=IMPORTS + code[where], show=""))
     assert (graded.result.status, marks(graded)) == ("needs review", [None, 2])
-    assert named in graded.result.reason and named in notes(graded)
+    assert named in notes(graded)
 
 
 def test_a_program_that_is_refused_a_folder_is_noticed(lab):
     graded = lab.grade(lab.notebook(double="!ls / > found\nfactor = open('found').read()[0]"))
-    assert marks(graded) == [None, 2] and "file or folder" in graded.result.reason
+    assert marks(graded) == [None, 2] and "file or folder" in notes(graded)
 
 
 def test_a_refusal_in_a_worker_that_is_waited_for_in_vain_is_named(lab):
@@ -89,7 +89,7 @@ def test_a_refusal_in_a_worker_that_is_waited_for_in_vain_is_named(lab):
         "    return 2 * x"
     )
     graded = lab.grade(lab.notebook(double=IMPORTS + code, show=""))
-    assert marks(graded) == [None, 2] and "socket or semaphore" in graded.result.reason
+    assert marks(graded) == [None, 2] and "socket or semaphore" in notes(graded)
 
 
 def test_a_refusal_that_cannot_have_cost_anything_changes_nothing(lab, own):
@@ -122,6 +122,22 @@ def test_an_error_that_kept_an_answer_from_being_defined_is_named(lab):
         assert "SyntaxError: expected ':' (line 1)" in outcome.hint
         assert outcome.line == "def double(x)"
     assert "is not defined" not in seen_by_student(graded)
+
+
+@pytest.mark.parametrize("code", ["def f(:", "1 / 0", "g = 1"])
+def test_a_broken_exercise_file_costs_only_its_own_questions(tmp_path, code):
+    cells = [
+        locked("setup", "from own import f\ngiven = 2"),
+        check("of_file", 1, "assert f() == 1"),
+        answer("x", "### BEGIN SOLUTION\nx = given\n### END SOLUTION"),
+        check("of_cell", 1, "assert x == 2"),
+    ]
+    course = make_course(tmp_path, cells, config="")
+    solved = "def f():\n    ### BEGIN SOLUTION\n    return 1\n    ### END SOLUTION\n"
+    (course / "source/lab/own.py").write_text(solved)
+    with Lab(course).judging() as lab:
+        graded = lab.grade(lab.notebook(), {"own.py": code.encode()})
+    assert scores(graded) == {"of_file": 0, "of_cell": 1}
 
 
 def test_modes_and_times_change_only_inside(lab, own):

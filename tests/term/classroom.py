@@ -15,6 +15,7 @@ from authoring import answer, check, notebook, save, text, written
 from nbgrader.api import Gradebook
 from typer.testing import CliRunner
 
+from autograder.authoring.proof import Findings
 from autograder.cli import app
 from autograder.course.files import read_note, read_submission
 from autograder.course.folder import open_course
@@ -119,7 +120,7 @@ def without_judges(monkeypatch):
     monkeypatch.setattr("autograder.grading.batch.require_confinement", lambda: None)
     monkeypatch.setattr("autograder.grading.batch.environment", lambda source: [])
     monkeypatch.setattr("autograder.authoring.release.obstacle", lambda: "")
-    monkeypatch.setattr("autograder.authoring.release._prove", lambda *arguments: None)
+    monkeypatch.setattr("autograder.authoring.release.prove", lambda assignment: Findings())
 
 
 def rows_of(text):

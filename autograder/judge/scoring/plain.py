@@ -30,6 +30,9 @@ def mark_test(
     if score < cell.points and error != "NotImplementedError":
         solved.require_pass(cell)
     passed = score >= cell.points and not error and not hint
+    kind = error if isinstance(getattr(builtins, error, None), type) else ""
+    if report and kind and not report.line:  # none of the student's code was running
+        hint, kind = "" if kind == "AssertionError" else f"The test stopped with {kind}.", ""
     outcome = Outcome(
         label=cell.grade_id,
         passed=passed,
@@ -37,7 +40,7 @@ def mark_test(
         hidden=cell.source != cell.released or (marking is not shown and not passed),
         reason=_reason(report) if report and error else hint,
         hint=hint,
-        error=error if isinstance(getattr(builtins, error, None), type) else "",
+        error=kind,
         line=report.line[:200] if report and error and report.line in lines else "",
     )
     if not passed and _fails_in_the_open(cell, position, shown, marking):

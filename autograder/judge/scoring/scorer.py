@@ -17,7 +17,7 @@ from autograder.records import AutoMark, Cell, Note, Status
 from autograder.sandbox.refusals import Refusal, in_words
 
 SAVED = "The student's own file shows this output for the cell. The grader did not make it."
-SETTLE = "Staff must look, and settle the marks with `autograder adjust`."
+WAITING = "Some marks wait for a person."
 
 
 class Scorer:
@@ -102,7 +102,7 @@ class Scorer:
 
     def leave_to_a_person(self, position: int, why: str) -> None:
         self.marks[position] = replace(self.marks[position], score=None)
-        self.faults.append(("needs review", f"{why} {SETTLE}"))
+        self.faults.append(("needs review", WAITING))
         if (note := Note(why, self.notebook.name, attention=True)) not in self.notes:
             self.notes.append(note)
 

@@ -1,6 +1,7 @@
 """Whose code is whose: the author's, the student's or a library's."""
 
 import os
+import traceback
 import types
 from typing import Any
 
@@ -31,6 +32,13 @@ class Origins:
             return False
         code = function.__code__
         return self.is_own(code.co_filename) and code not in self.given_code
+
+    def broke_own_file(self, error: BaseException) -> bool:
+        """Return whether the error came from loading a file of the student's."""
+        codes = [frame.f_code for frame, _ in traceback.walk_tb(error.__traceback__)]
+        files = [code.co_filename for code in codes if code.co_name == "<module>"]
+        files += [str(getattr(error, name, "")) for name in ("filename", "path")]
+        return any(it.endswith(".py") and self._is_local(it) and self.is_own(it) for it in files)
 
     def note_given(self, code: types.CodeType) -> None:
         """Remember the author's functions one by one, since a student may edit their cell."""

@@ -176,11 +176,18 @@ class Shell(InteractiveShell):
                 failed = await InteractiveShell.run_code(self, code_obj, result, async_=async_)
             finally:
                 self.depth -= 1
-        if failed and result is not None:
-            self.shown_error = self.shown_error or result.error_in_exec
+        error = result.error_in_exec if failed and result is not None else None
+        self.shown_error = self.shown_error or error
+        return bool(failed) and not self._goes_on_after(error)
+
+    def _goes_on_after(self, error: BaseException | None) -> bool:
+        if self.depth or self.request["test"]:
+            return False
         # In Jupyter the student would have typed something, and the rest would have run.
-        goes_on = self.asked and not self.depth and not self.request["test"]
-        return bool(failed) and not goes_on
+        if self.asked:
+            return True
+        # A broken file of the student's must not cost what else the author's cell sets up.
+        return bool(self.request["authors"] and error and self.origins.broke_own_file(error))
 
     def safe_execfile(self, fname: Any, *args: Any, **kwargs: Any) -> None:
         is_guarded = self.is_authors and self.givens.guarded
