@@ -32,7 +32,7 @@ def mark_test(
     passed = score >= cell.points and not error and not hint
     kind = error if isinstance(getattr(builtins, error, None), type) else ""
     if report and kind and not report.line:  # none of the student's code was running
-        hint, kind = "" if kind == "AssertionError" else f"The test stopped with {kind}.", ""
+        hint, kind = f"The test stopped with {kind}.", ""
     outcome = Outcome(
         label=cell.grade_id,
         passed=passed,
