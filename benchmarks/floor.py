@@ -25,6 +25,8 @@ from autograder.sandbox.inside import rendering
 from autograder.sandbox.inside.answers.calls import Answers
 from autograder.sandbox.inside.shell import Shell
 
+SHOWN = {"text_room": 10**5, "figures": 100, "pictures": True}
+
 
 def main(folder, name, share, shares):
     course = open_course(Path(folder))
@@ -46,7 +48,7 @@ def main(folder, name, share, shares):
                 for test in suite.tests[cell.grade_id]:
                     suite.run(test, Link(answers.serve), Link(answers.serve), 1)
             elif cell.cell_type == "code":
-                shell.run(run_request("".join(own["source"]), 10**5, 100))
+                shell.run(run_request("".join(own["source"])) | SHOWN)
 
     def everyone(suite):
         gc.freeze()

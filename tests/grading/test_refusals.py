@@ -73,7 +73,7 @@ def test_points_lost_after_a_refusal_wait_for_a_person(lab, own, kind, where):
     }
     graded = lab.grade(lab.notebook(double=IMPORTS + code[where], show=""))
     assert (graded.result.status, marks(graded)) == ("needs review", [None, 2])
-    assert named in notes(graded)
+    assert named in notes(graded) and "for check_double." in graded.result.reason
 
 
 def test_a_program_that_is_refused_a_folder_is_noticed(lab):
@@ -97,6 +97,8 @@ def test_a_refusal_that_cannot_have_cost_anything_changes_nothing(lab, own):
     assert marks(lab.grade(lab.notebook(double=DOUBLE + attempt))) == [4, 2]
     later = lab.grade(lab.notebook(double=f"{DOUBLE} + 1", total=f"total = sum{attempt}"))
     assert (later.result.status, marks(later)) == ("graded", [0, 2])
+    broken = lab.grade(lab.notebook(double=DOUBLE + attempt, total="def total(x)"))
+    assert (broken.result.status, marks(broken)) == ("graded", [4, 0])
     missing = lab.grade(lab.notebook(double="open('/no/such/file.csv')"))
     assert (missing.result.status, marks(missing)) == ("graded", [0, 2])
 

@@ -72,7 +72,7 @@ def summary(batch: Batch) -> Iterator[str]:
 
 def _problems(one: Standing, result: Result, settled: bool) -> Iterator[str]:
     if one.score is None and result.status == "needs review":
-        yield f"{result.status}: {result.reason} Set them with `autograder adjust`."
+        yield f"{result.status}: {result.reason} Settle that with `autograder adjust`."
     elif one.score is None:
         yield f"{result.status}: {result.reason}"
     yield from (note.text for note in result.notes if note.attention and not settled)

@@ -17,7 +17,7 @@ from autograder.records import AutoMark, Cell, Note, Status
 from autograder.sandbox.refusals import Refusal, in_words
 
 SAVED = "The student's own file shows this output for the cell. The grader did not make it."
-WAITING = "Some marks wait for a person."
+NOT_PYTHON = {"SyntaxError", "IndentationError", "TabError"}
 
 
 class Scorer:
@@ -42,6 +42,7 @@ class Scorer:
         self.faults: list[tuple[Status, str]] = []
         self.doubtful = False  # the marks must not be used, unless this is the second try
         self.lost_points = False
+        self._waiting: set[int] = set()  # for a person
         self._told: set[tuple[int, str]] = set()
         self.take_stops(shown)
         for position, report in shown.reports.items():
@@ -67,8 +68,11 @@ class Scorer:
             mark = self.marks[position] = replace(self.marks.get(position, unmarked), answer=answer)
             if cell.automatic and mark.score != mark.max_score:
                 self.lost_points = True
-                if mark.score is not None and self._is_attempted(cell):
+                if mark.score is not None and self._could_be_right(cell):
                     self._doubt_after_refusal(position)
+        if self._waiting:
+            names = ", ".join(self.graded[position].grade_id for position in sorted(self._waiting))
+            self.faults.append(("needs review", f"There is no automatic score for {names}."))
         for position, refusals in sorted(self.run.refusals.items()):
             if refusals:
                 self._show_refusal(position, refusals)
@@ -102,19 +106,21 @@ class Scorer:
 
     def leave_to_a_person(self, position: int, why: str) -> None:
         self.marks[position] = replace(self.marks[position], score=None)
-        self.faults.append(("needs review", WAITING))
+        self._waiting.add(position)
         if (note := Note(why, self.notebook.name, attention=True)) not in self.notes:
             self.notes.append(note)
 
-    def _is_attempted(self, question: Cell) -> bool:
-        answers = [
-            placed
-            for exercise in self.notebook.exercises
-            if exercise.question == question.grade_id
-            for placed in self.rebuilt.cells
-            if placed.origin and placed.origin.grade_id in exercise.answers
-        ]
-        return not answers or not all(placed.is_blank for placed in answers)
+    def _could_be_right(self, question: Cell) -> bool:
+        """An answer that is blank, or is not Python, would fail in Jupyter too."""
+        ids = [it.answers for it in self.notebook.exercises if it.question == question.grade_id]
+        answers = {
+            position: placed
+            for position, placed in enumerate(self.rebuilt.cells)
+            if placed.origin and any(placed.origin.grade_id in it for it in ids)
+        }
+        errors = [it.error for position, it in self.run.reports.items() if position in answers]
+        is_blank = bool(answers) and all(placed.is_blank for placed in answers.values())
+        return not is_blank and NOT_PYTHON.isdisjoint(errors)
 
     def _doubt_after_refusal(self, question: int) -> None:
         """Work that may be right in Jupyter gets no score until a person has looked."""
