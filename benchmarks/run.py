@@ -116,6 +116,36 @@ def main_job(folder, options):
     both("`--help`", "--help", "--help", 5)
 
 
+def against_earlier(folder, options):
+    """The plain class beside commit 22c11a7, and beside a sample of nbgrader's work."""
+    if not options.earlier:
+        return
+    size, sample = options.size, options.stock_sample
+    theirs = course(folder / "earlier", "figures", size)
+    ours = shutil.copytree(theirs, folder / "ours")
+
+    def both(work, command, repeat=1):
+        before = timed(theirs, f"{options.earlier} {command}", repeat, PYTHONPATH="")
+        now = timed(ours, f"autograder {command}", repeat)
+        row(work, "commit 22c11a7", before, now)
+        return now
+
+    seconds = both(f"{size} with three figures", "grade lab")
+    assert scores(ours) == scores(theirs) and figures(ours) == figures(theirs)
+    stock = course(folder / "stock", "figures", sample)
+    spent = timed(stock, "nbgrader autograde lab")
+    assert scores(stock) == scores(ours)[: len(scores(stock))]
+    row(
+        "The same", f"`nbgrader autograde`, scaled up from {sample}", spent * size / sample, seconds
+    )
+    both(f"`feedback` for {size}", "feedback lab")
+    both("`grade` again, nothing changed", "grade lab", 3)
+    for copy in (theirs, ours):
+        workloads.hand_in(copy, size)
+    both("`grade` again, one new submission", "grade lab")
+    both("`--help`", "--help", 5)
+
+
 def other_shapes(folder, options):
     size = options.small
     side_by_side(folder, "bare", size, f"{size} without figures")
@@ -185,6 +215,7 @@ def audits(folder, options):
 
 PARTS = {
     "main": main_job,
+    "earlier": against_earlier,
     "shapes": other_shapes,
     "scale": scale,
     "course": own_course,
@@ -198,6 +229,10 @@ if __name__ == "__main__":
     parser.add_argument("--small", type=int, default=30, help="class size for `shapes`")
     parser.add_argument("--own", type=int, default=200, help="class size for `course`")
     parser.add_argument("--pair-sample", type=int, help="time two nbgraders on this many only")
+    parser.add_argument("--earlier", help="the `autograder` command of commit 22c11a7")
+    parser.add_argument(
+        "--stock-sample", type=int, default=20, help="nbgrader's share in `earlier`"
+    )
     parser.add_argument("--otter", help="the `otter` command, in an environment of its own")
     parser.add_argument("--otter-sample", type=int, default=10)
     options = parser.parse_args()
