@@ -11,7 +11,7 @@ import struct
 from collections.abc import Callable
 from typing import Any
 
-from autograder.wire import arrays, standard, symbolic, tables
+from autograder.wire import arrays, contents, standard, symbolic, tables
 
 MAX_TEXT = 16 * 2**20
 MAX_MESSAGE = 128 * 2**20
@@ -107,7 +107,7 @@ class _Writer:
                 return self.encode(parts[0], depth) if not tag else {tag: self._each(parts, depth)}
         if self.keep:
             return {"handle": self._each(self.keep(value), depth, step=0)}
-        if (content := standard.content(value)) is not None:
+        if (content := contents.content(value)) is not None:
             return self.encode(content, depth)
         raise WireError("this message may hold plain data only")
 

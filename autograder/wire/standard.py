@@ -20,34 +20,6 @@ ZONE = re.compile(r"[\w+-]{1,40}(/[\w+-]{1,40}){0,3}")
 SCALARS = (bool, int, float, complex, str, bytes, type(None))
 CONTAINERS = (list, tuple, dict, set, frozenset)
 TYPES = {kind.__name__: kind for kind in (*SCALARS, *CONTAINERS, object)}
-# Subclasses of these have content. The more special ones come first.
-BASES: dict[type, Callable[[Any], Any]] = {
-    collections.Counter: lambda value: collections.Counter(dict(dict.items(value))),
-    collections.OrderedDict: lambda value: collections.OrderedDict(
-        collections.OrderedDict.items(value)
-    ),
-    dict: lambda value: dict(dict.items(value)),
-    list: list.copy,
-    tuple: lambda value: tuple(tuple.__iter__(value)),
-    set: lambda value: set(set.__iter__(value)),
-    frozenset: lambda value: frozenset(frozenset.__iter__(value)),
-    collections.deque: lambda value: collections.deque(collections.deque.__iter__(value)),
-    collections.UserDict: lambda value: dict(value.data),
-    collections.UserList: lambda value: list(value.data),
-    collections.ChainMap: dict,
-    type(type.__dict__): dict,
-    str: str.__str__,
-    int: int.__index__,
-    float: float.__float__,
-    bytes: lambda value: bytes(memoryview(value)),
-}
-
-
-def content(value: Any) -> Any:
-    """Return what an instance of a subclass holds, as the built-in type; None for other objects."""
-    return next(
-        (copy(value) for kind, copy in BASES.items() if issubclass(type(value), kind)), None
-    )
 
 
 def split(value: Any) -> Split:

@@ -31,13 +31,13 @@ def split(value: Any) -> Split:
         return "column type", [pd.array([], dtype=value)]
     if value is pd.NA or value is pd.NaT:
         return "missing", [value is pd.NaT]
-    if kind is pd.Timestamp:
+    if issubclass(kind, pd.Timestamp):
         return "timestamp", [value.asm8, _zone(value.tz)]
-    if kind is pd.Timedelta:
+    if issubclass(kind, pd.Timedelta):
         return "duration", [value.asm8]
-    if kind is pd.Period:
+    if issubclass(kind, pd.Period):
         return "period", [value.ordinal, value.freqstr]
-    if kind is pd.Interval:
+    if issubclass(kind, pd.Interval):
         return "interval", [value.left, value.right, value.closed]
     return None
 

@@ -578,6 +578,77 @@ def test_form(student, form):
         ],
     ),
     Exercise(
+        "kin",
+        """
+def kin():
+    day, noon = datetime.date, datetime.datetime
+    return [like(Decimal, "2.5"), like(Fraction, 1, 3), like(complex, 1, 2), like(day, 2027, 1, 2),
+        like(noon, 2027, 1, 2, 12), like(datetime.time, 12, 30), like(datetime.timedelta, 1, 2),
+        like(type(Path()), "a/b"), like(bytearray, b"a"), like(pd.Timestamp, "2027-01-02")]
+def like(base, *parts): return base(*parts)
+""",
+        """
+import datetime as dt, decimal, fractions, pathlib
+ALL = [decimal.Decimal("2.5"), fractions.Fraction(1, 3), 1 + 2j, dt.date(2027, 1, 2), dt.datetime(2027, 1, 2, 12),
+    dt.time(12, 30), dt.timedelta(1, 2), pathlib.Path("a/b"), b"a", dt.datetime(2027, 1, 2)]
+def test_equal(student):
+    assert student.kin() == ALL
+def test_use(student):
+    price, third, _, day, *_ = student.kin()
+    assert price * 2 == 5 and third == pytest.approx(1 / 3) and day.year == 2027
+    assert_close(third, 1 / 3)
+""",
+        right=[("return base(*parts)", "return type('Own', (base,), {})(*parts)")],
+        worthless=[
+            f"{AGREES}kin = lambda: [type('Own', (Yes, Decimal), {{}})(7) for _ in range(10)]"
+        ],
+    ),
+    Exercise(
+        "alike",
+        "def alike(): return [1.0, 2.0], 'ab', b'ab', {'a': 1}, {'a'}",
+        """
+def test_alike(student):
+    numbers, text, data, table, names = student.alike()
+    assert numbers == pytest.approx([1, 2]) and np.allclose(numbers, [1, 2])
+    assert text == "ab" and data == b"ab" and table == {"a": 1} and names == {"a"}
+""",
+        right=[
+            """
+import array
+class Table(collections.abc.Mapping):
+    __getitem__, __iter__, __len__ = lambda _, key: {"a": 1}[key], lambda _: iter("a"), lambda _: 1
+def alike(): return array.array("d", [1, 2]), collections.UserString("ab"), memoryview(b"ab"), Table(), Table().keys()
+"""
+        ],
+        wrong=[("[1.0, 2.0]", "__import__('array').array('d', [1, 3])")],
+    ),
+    Exercise(
+        "converted",
+        "def converted(): return 0.0, [1, 2], [1, 2], {'a': 1}",
+        """
+import math
+def test_number(student):
+    number = student.converted()[0]
+    assert float(number) == 0 and math.isclose(number, 0)
+def test_text(student):
+    assert str(student.converted()[0]) == "0.0"
+def test_collections(student):
+    _, grid, row, table = student.converted()
+    assert np.array(grid).tolist() == list(row) == [1, 2] and dict(table) == {"a": 1}
+    assert row == pytest.approx([1, 2]) and grid == pytest.approx(np.array([1, 2]))
+""",
+        right=[
+            """
+class Number: __float__, __str__ = lambda _: 0.0, lambda _: "0.0"
+class Grid: __array__ = lambda *_, **options: np.array([1, 2])
+class Row: __len__, __getitem__ = lambda _: 2, lambda _, n: [1, 2][n]
+class Table: keys, __getitem__ = lambda _: ["a"], lambda _, key: 1
+def converted(): return Number(), Grid(), Row(), Table()
+"""
+        ],
+        worthless=[f"{AGREES}converted = lambda: [Yes()] * 4"],
+    ),
+    Exercise(
         "ident",
         "def ident(x): return x",
         """

@@ -88,6 +88,7 @@ def wrong_word(path):
         "import array\ndef rows(): return array.array('i', [1, 2])",
         "def test_last(student):\n    assert student.rows()[1] == 2 and list(student.rows()) == [1, 2]",
     ),
+    "zero": ("def zero(): return 0.0", "def test(student): assert float(student.zero()) < 1e-9"),
     "loop": (
         "def loop(): return True",
         'barred("numpy.cov", "numpy.dot", "sorted", "list.sort", "sklearn")\ndef test_loop(student):\n    assert student.loop() is True',
@@ -220,7 +221,9 @@ def test_an_object_that_equals_everything_earns_nothing_among_objects(lab):
     assert "agrees with anything" in mark_of(lab, Money=code)[0].outcomes[0].hint
 
 
-@pytest.mark.parametrize(("name", "full"), [("Money", True), ("slope", False), ("rows", False)])
+@pytest.mark.parametrize(
+    ("name", "full"), [("Money", True), ("slope", False), ("rows", False), ("zero", False)]
+)
 def test_the_agreeable_answer_finds_the_checks_that_judge_nothing(lab, name, full):
     job = OtherAnswer("lab", f"check_{name}", agreeable_answer([name]))
     [mark] = lab.pool.judge(job).result.marks
@@ -280,7 +283,7 @@ def test_every_student_gets_the_same_inputs_and_the_same_reference(lab):
 
 AUTHORS_SLIPS = {
     "misspelt": ("barred('numpy.dott')\ndef test(student): assert student.f([1])", "'numpy.dott'"),
-    "kept": ("def test(student): assert student.g() == [1]", "array.array, which stays"),
+    "kept": ("def test(student): assert student.g() == [1]", "queue.Queue, which stays"),
     "expected": (
         "### BEGIN HIDDEN TESTS\ndef test(student, reference): assert_close(student.g(), reference.g())\n### END HIDDEN TESTS",
         "Compare its attributes",
@@ -297,7 +300,7 @@ AUTHORS_SLIPS = {
 
 
 def test_an_author_is_told_what_to_write_instead(tmp_path):
-    solution = "import array\nf = len\ng = lambda: array.array('i', [1])\nh = lambda x: x.sort() or x\nclass Base: pass"
+    solution = "import queue\nf = len\ng = lambda: queue.Queue()\nh = lambda x: x.sort() or x\nclass Base: pass"
     exercises = {name: (solution, tests) for name, (tests, _) in AUTHORS_SLIPS.items()}
     exercises["marked"] = (
         solution,

@@ -70,7 +70,7 @@ class Classes:
                 key,
                 typed(name, str)[:100],
                 typed(module, str)[:100],
-                holds if holds in (*FIXED, "items", "fields", "error") else "",
+                holds if holds in (*FIXED, "value", "items", "fields", "error") else "",
                 frozenset(typed(method, str) for method in typed(methods, list)),
                 [typed(field, str) for field in fields],
             )

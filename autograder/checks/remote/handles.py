@@ -9,6 +9,7 @@ import pytest
 
 from autograder.checks.failure import Failure
 from autograder.sandbox.inside.answers.operations import (
+    ARITHMETIC,
     COMPARISONS,
     METHODS,
     OPERATIONS,
@@ -24,6 +25,7 @@ OF_OBJECTS = {"__name__", "__qualname__", "__module__", "__dict__", "__wrapped__
 OF_OBJECTS |= {"__defaults__", "__kwdefaults__", "__closure__", "__self__", *OF_CLASSES}
 FIXED = ("tuple", "frozenset", "str", "bytes", "int", "float")
 MATCHERS = type(pytest.approx(0)).__mro__[-2]
+NUMERIC = {"__float__", "__int__", "__index__", "__complex__"}
 OTHER_TYPE = "The result is an object of another type than the exercise asks for."
 
 
@@ -46,11 +48,11 @@ class About:
     key: str | int
     name: str  # of the class
     module: str = ""
-    holds: str = ""  # a FIXED type, "items", "fields", "error", or nothing
+    holds: str = ""  # a FIXED type, "value", "items", "fields", "error", or nothing
     methods: frozenset[str] = frozenset()
     fields: list[str] = field(default_factory=list)
     library: type | None = None  # the nearest class that this process has too
-    held: Any = None  # the content of a FIXED type, or an exception's message
+    held: Any = None  # the content of a FIXED type or a value, or an exception's message
     place: Place = ("", False)
 
 
@@ -83,7 +85,7 @@ def content(value: Any) -> Any:
         return value
     if it.holds in FIXED:
         return it.held
-    held = it.link.do("content", value)
+    held = it.held if it.holds == "value" else it.link.do("content", value)
     if about(held) or (it.holds == "fields" and type(held) is not dict):
         raise Failure.with_hint(OTHER_TYPE)
     return Fields(held) if it.holds == "fields" else held
@@ -246,7 +248,8 @@ class Mirror(type):
 class Unwanted:
     """An object where the solution gives a plain value.
 
-    A test may read it as a collection, or pass it back. Neither lets it rule on itself.
+    A test may read it as a collection, convert it, or pass it back. None of these shows it an
+    expected value, so it cannot rule on itself.
     """
 
     __array_ufunc__ = None
@@ -255,13 +258,48 @@ class Unwanted:
         self._about = it
 
     def __getattr__(self, name: str) -> Any:
-        raise Undefined(f"{OTHER_TYPE} It is a {self._about.name}.", OTHER_TYPE)
+        if name in ("__array__", "keys") and name in self._about.methods:
+            return lambda *args, **kwargs: self._convert(name.strip("_"))
+        raise Undefined(f"{OTHER_TYPE} Its type is `{self._about.name}`.", OTHER_TYPE)
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise Failure(f"{OTHER_TYPE} It is a {self._about.name}.", OTHER_TYPE)
+        raise Failure(f"{OTHER_TYPE} Its type is `{self._about.name}`.", OTHER_TYPE)
+
+    def _convert(self, form: str, *args: object) -> Any:
+        it = self._about
+        return it.link.do("convert", self, form, *args, source=it.place, wanted=False)
+
+    def _number(self, form: str) -> Any:
+        return self._convert(form) if self._about.methods & NUMERIC else self._refuse()
+
+    def __float__(self) -> Any:
+        return self._number("float")
+
+    def __int__(self) -> Any:
+        return self._number("int")
+
+    def __complex__(self) -> Any:
+        return self._number("complex")
+
+    def __str__(self) -> Any:
+        return self._convert("str") if self._about.methods & {"__str__", "__repr__"} else repr(self)
+
+    def __format__(self, style: str) -> Any:
+        return self._convert("format", style) if style else str(self)
+
+    def __eq__(self, other: object) -> Any:
+        """`pytest.approx` takes any array, mapping or sequence, by its items."""
+        methods = self._about.methods
+        if not isinstance(other, MATCHERS) or not methods & {"__array__", "__len__"}:
+            self._refuse()
+        if "__array__" in methods:
+            return other == self._convert("array")
+        return other == (dict(self) if "keys" in methods else list(self))
 
     def _read(self, operation: str, *args: object) -> Any:
-        if f"__{operation}__" not in self._about.methods:
+        methods = self._about.methods
+        is_sequence = operation == "iter" and "__getitem__" in methods
+        if f"__{operation}__" not in methods and not is_sequence:
             if operation == "len":  # `list` asks for it, and does without
                 raise TypeError(f"object of type {self._about.name!r} has no len()")
             self._refuse()
@@ -292,7 +330,7 @@ class Unwanted:
     __hash__ = object.__hash__
 
 
-for _name in [*COMPARISONS, "sub", "rsub", "abs", "float", "int", "round"]:
+for _name in ["ne", *ORDER, "neg", "abs", "round", *ARITHMETIC, *(f"r{it}" for it in ARITHMETIC)]:
     setattr(Unwanted, f"__{_name}__", Unwanted._refuse)
 
 

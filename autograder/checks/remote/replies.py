@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, MappingView
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -145,12 +145,16 @@ class Reader:
     def _as_plain(self, handle: Any, place: Place) -> Any:
         """Return an object's content if it has any, and else what stops it from judging itself."""
         it = known(handle)
-        if it.holds not in (*FIXED, "items") or isinstance(handle, type):
+        held = None
+        if it.holds in (*FIXED, "value", "items") and not isinstance(handle, type):
+            with contextlib.suppress(Exception):  # a mapping of the answer's may not list its keys
+                held = content(handle)
+        if held is None:
             return Unwanted(replace(it, place=place))
-        held = content(handle)
         if held and not isinstance(held, (str, bytes, int, float)):
             # If the test passes it back, the answer gets its own object again.
-            self.lender.replaced[id(held)] = (held, copy.copy(held), handle)
+            before = held if isinstance(held, MappingView) else copy.copy(held)
+            self.lender.replaced[id(held)] = (held, before, handle)
         return held
 
     def _as_expected(self, expected: Expectation, place: Place, value: Any, message: bytes) -> Any:

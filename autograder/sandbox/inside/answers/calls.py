@@ -13,7 +13,7 @@ from autograder.sandbox.inside.answers import arguments
 from autograder.sandbox.inside.answers.aliases import RESULT, Aliases
 from autograder.sandbox.inside.answers.barring import Watcher, resolve
 from autograder.sandbox.inside.answers.cells import Cells
-from autograder.sandbox.inside.answers.claims import JUDGING, agrees_blindly
+from autograder.sandbox.inside.answers.claims import JUDGING, agrees_blindly, equals_anything
 from autograder.sandbox.inside.answers.console import Console
 from autograder.sandbox.inside.answers.drawing import closing_new_figures, keeping_figures
 from autograder.sandbox.inside.answers.folders import NotebookFolders
@@ -214,6 +214,15 @@ class Call:
         import numpy
 
         return numpy.asarray(value)
+
+    def _convert(self, value: Any, form: str, *args: Any) -> Any:
+        """Return an object as the plain value that a test has asked to make of it."""
+        with Console(False, False).attached({}):
+            self.reply["blind"] = equals_anything(value)
+        with self._watching():
+            if form == "keys":
+                return list(value.keys())
+            return self._array(value) if form == "array" else OPERATIONS[form](value, *args)
 
     def _signature(self, function: Any) -> Any:
         return describe_signature(function)

@@ -31,6 +31,12 @@ def agrees_blindly(operation: str, operands: Any, result: Any) -> bool:
     return any(_is_blind(value, name, operation) for value, name in sides)
 
 
+def equals_anything(value: Any) -> bool:
+    with contextlib.suppress(Exception):
+        return _agrees("eq", value == object())
+    return False
+
+
 def _is_blind(value: Any, name: str, operation: str) -> bool:
     method = getattr(type(value), f"__{name}__", None)
     # `functools.total_ordering` says "greater" wherever the student's `__lt__` only says "no".

@@ -10,7 +10,7 @@ from typing import Any
 
 from autograder.sandbox.inside.answers.operations import field_names, special_methods
 from autograder.sandbox.inside.errors import MAX_OUTPUT
-from autograder.wire import standard
+from autograder.wire import contents
 
 Key = str | int
 FIXED = (tuple, frozenset, str, bytes, int, float)  # their content never changes
@@ -70,7 +70,8 @@ class Objects:
             if issubclass(kind, BaseException):
                 held: Any = message_of(value)
             else:
-                held = standard.content(value) if issubclass(kind, FIXED) else None
+                is_fixed = issubclass(kind, (*FIXED, *contents.VALUES))
+                held = contents.content(value) if is_fixed else None
             return ["object", classes, self.key(kind), self.key(value, name), held]
 
         return describe
@@ -101,7 +102,7 @@ def message_of(error: BaseException) -> str:
 def content(value: Any) -> Any:
     """Return what decides whether a container, a dataclass or an enum's member equals another."""
     if _holds(type(value)) != "fields":
-        return standard.content(value)
+        return contents.content(value)
     if isinstance(value, enum.Enum):
         return {"name": value.name}
     return {it.name: getattr(value, it.name) for it in dataclasses.fields(value) if it.compare}
@@ -112,15 +113,15 @@ def _holds(kind: type) -> str:
         return "error"
     if issubclass(kind, FIXED):
         return next(base.__name__ for base in FIXED if issubclass(kind, base))
-    if issubclass(kind, tuple(standard.BASES)):
-        return "items"
+    if base := contents.base_of(kind):
+        return "value" if base in contents.VALUES else "items"
     compared = dataclasses.is_dataclass(kind) and kind.__eq__ is not object.__eq__
     return "fields" if compared or issubclass(kind, enum.Enum) else ""
 
 
 def _methods(kind: type) -> list[str]:
     """Return the special methods that the judge must ask for, and cannot work out from content."""
-    own = special_methods(kind, lambda base: base in standard.BASES)
+    own = special_methods(kind, lambda base: base in contents.BASES)
     every = own if issubclass(kind, FIXED) else special_methods(kind)
     methods = {name for name in every if name in own or name not in JUDGING}
     code = getattr(kind.__eq__, "__code__", None)
@@ -130,8 +131,7 @@ def _methods(kind: type) -> list[str]:
         methods -= {"__repr__", *JUDGING}
     if kind.__hash__ is None:
         methods.add("unhashable")
-    if hasattr(kind, "__array__"):
-        methods.add("__array__")
+    methods.update(name for name in ("__array__", "keys") if hasattr(kind, name))
     return sorted(methods)
 
 
