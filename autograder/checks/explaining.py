@@ -1,18 +1,25 @@
 """Puts the exception that ended a test into words."""
 
 import os
+import re
 from typing import Any
 
 import pytest
 
+from autograder.checks.advising import on_variable
 from autograder.checks.failure import Failure, Unanswered
+from autograder.checks.lacking import lacking
 from autograder.checks.remote import Link
+from autograder.checks.remote.handles import known
 from autograder.checks.remote.link import STUB
 
 MAX_REASON = 2000
 OTHER_FORM = "The result does not have the form that the exercise describes."
 NO_FILE = "The test looked for a file that your code did not write."
 NO_RESULT = "A result is None. Is a `return` missing?"
+PYTEST_OPTIONS = re.compile(r"\n *Use -v to get more diff|, use '-vv' to show")
+THROUGH_FIXTURE = re.compile(r"(\n *\+ +(?:where|and) .* = )notebook\.")
+SAYS_NOTHING = re.compile(r"\n *\+ +(?:where|and) +(\w+) = \1$", re.MULTILINE)
 
 
 def as_stub(problem: BaseException, student: Link) -> BaseException:
@@ -30,16 +37,20 @@ def explain(problem: BaseException, student: Link) -> dict[str, Any]:
     elif isinstance(problem, (AssertionError, pytest.fail.Exception)) and not (
         origin and origin.raised_there
     ):
-        said = {"reason": str(problem).strip() or "An assertion failed."}
+        said = {"reason": _for_students(str(problem)[: 2 * MAX_REASON]) or "An assertion failed."}
     elif origin and origin.own:
         reason = f"{origin.kind}: {origin.message}"
         return {"reason": reason, "error": origin.kind, "line": origin.line}
     elif origin:
         reason = f"The test could not use the result. {origin.kind}: {origin.message}"
-        said = {"reason": reason, "hint": OTHER_FORM}
+        said = {"reason": reason, "hint": _lacking(problem, student) or OTHER_FORM}
     elif isinstance(problem, FileNotFoundError):
         name = os.path.basename(str(problem.filename or problem))
         said = {"reason": f"There is no file {name!r}.", "hint": NO_FILE}
+    elif type(problem) is NameError and problem.name:
+        said = {"reason": f"NameError: {problem}. {on_variable(problem.name)}"}
+    elif hint := _lacking(problem, student):
+        said = {"reason": f"TypeError: {problem}. {hint}", "hint": hint}
     elif isinstance(problem, Warning):  # the test turned warnings into errors
         said = {"reason": f"{type(problem).__name__}: {problem}", "hint": "There was a warning."}
     else:
@@ -49,18 +60,16 @@ def explain(problem: BaseException, student: Link) -> dict[str, Any]:
     return {**said, "reason": said["reason"][:MAX_REASON]}
 
 
-def advice(problem: BaseException, student: Link) -> str:
-    """Return what the author of a test that fails on the solution may need to know."""
-    if isinstance(problem, NameError) and not student.origins:
-        return f"A check cannot see the notebook. Import it, or use `student.{problem.name}`."
-    if kept := student.reader.left_behind:
-        return (
-            f"`{kept.place[0]}` gives a {kept.module}.{kept.name}, which stays in the notebook. "
-            "Compare its attributes or what its methods return, or use list(), float() or str()."
-        )
-    if isinstance(problem, OSError) and not student.origins:
-        return "A test and an answer share `tmp_path` and the notebook's folder, and no other."
-    return ""
+def _lacking(problem: BaseException, student: Link) -> str:
+    mirrors = student.reader.classes.mirrors.values() if type(problem) is TypeError else ()
+    own = {it.name: it for it in map(known, mirrors) if it.module == "__main__"}
+    return lacking(str(problem), own) if own else ""
+
+
+def _for_students(text: str) -> str:
+    """Return pytest's account of an assertion, without its options and the fixtures' name."""
+    text = THROUGH_FIXTURE.sub(r"\1", PYTEST_OPTIONS.sub("", text))
+    return SAYS_NOTHING.sub("", text).strip()
 
 
 def unknown_barred(notebook: Link) -> str:

@@ -21,8 +21,9 @@ import numpy as np
 import pytest
 
 from autograder.checks import fixtures
+from autograder.checks.advising import advice, unreadable
 from autograder.checks.declarations import Check, read_check
-from autograder.checks.explaining import advice, as_stub, explain
+from autograder.checks.explaining import as_stub, explain
 from autograder.checks.failure import Failure, Unanswered
 from autograder.checks.modules import KEEP_CODE, CheckModule
 from autograder.checks.remote import Link
@@ -130,7 +131,8 @@ class Suite:
             problem, ran = self._run_case(case, following)
             skipped &= not ran
             missed_changes = problem is not None and student.touched and not student.fatal
-            note = advice(problem, student) if problem else ""
+            source = self.checks[test.key].module
+            note = advice(problem, student, source, case.module) if problem else ""
             if ran and problem is None and student.changed:
                 problem, note = Failure.with_hint(CHANGED), CHANGES_ADVICE
             if problem is not None:
@@ -184,10 +186,7 @@ class Suite:
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         for path, key in self.keys.items():
             if report.failed and report.nodeid.partition("::")[0] == path.name:
-                text = report.longreprtext.replace(path.name, "the check cell")
-                self.broken[key] = "\n".join(text.splitlines()[-6:])
-                if "FileNotFoundError" in self.broken[key]:  # the report holds only text
-                    self.broken[key] += "\nRead the notebook's files inside a test or a fixture."
+                self.broken[key] = unreadable(report.longreprtext, path.name)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: Any) -> pytest.TestReport:

@@ -293,6 +293,19 @@ AUTHORS_SLIPS = {
         "cannot be passed",
     ),
     "variable": ("def test(student): assert student.f(sales)", "`student.sales`"),
+    "variable_at_top": ("N = len(sales)\ndef test(student): pass", "`student.sales` inside a test"),
+    "table": (
+        "import pandas\npandas.read_csv('sales.csv')\ndef test(student): pass",
+        "read:\n    pandas.read_csv('sales.csv')\nFileNotFoundError",
+    ),
+    "patch": (
+        "from unittest import mock\ndef test(student):\n    with mock.patch('os.getlogin', lambda: 'ada'): assert student.who() == 'ada'",
+        'monkeypatch.setattr(student.os, "getlogin", fake)',
+    ),
+    "patched_module": (
+        "import os\ndef test(student, monkeypatch):\n    monkeypatch.setattr(os, 'getlogin', lambda: 'ada')\n    assert student.who() == 'ada'",
+        'monkeypatch.setattr(student.os, "getlogin", fake)',
+    ),
     "file": ("open('sales.csv')\ndef test(student): pass", "inside a test"),
     "subclass": ("def test(student):\n    class Own(student.Base): pass", "read-only cell"),
     "changed": ("def test(student): assert student.h([2, 1]) == [1, 2]", "changes_arguments"),
@@ -300,18 +313,22 @@ AUTHORS_SLIPS = {
 
 
 def test_an_author_is_told_what_to_write_instead(tmp_path):
-    solution = "import queue\nf = len\ng = lambda: queue.Queue()\nh = lambda x: x.sort() or x\nclass Base: pass"
+    solution = "import queue\nf = len\ng = lambda: queue.Queue()\nh = lambda x: x.sort() or x\nclass Base: pass\nwho = lambda: os.getlogin()"
     exercises = {name: (solution, tests) for name, (tests, _) in AUTHORS_SLIPS.items()}
     exercises["marked"] = (
         solution,
         "@pytest.mark.changes_arguments\n" + AUTHORS_SLIPS["changed"][0],
+    )
+    exercises["through"] = (
+        solution,
+        AUTHORS_SLIPS["patched_module"][0].replace("(os", "(student.os"),
     )
     with course(tmp_path, exercises) as lab:
         said = {
             name: lab.pool.judge(OtherAnswer("lab", f"check_{name}", "")).result.reason
             for name in exercises
         }
-    assert said.pop("marked") == ""
+    assert said.pop("marked") == said.pop("through") == ""
     for name, reason in said.items():
         assert AUTHORS_SLIPS[name][1] in reason
 
@@ -343,6 +360,53 @@ def test_a_test_may_not_run_what_an_answer_made(tmp_path):
         said = {name: lab.pool.judge(job).result.reason for name, job in jobs.items()}
     assert said.pop("harmless") == ""
     assert {name: it for name, it in said.items() if "read-only cell" not in it} == {}
+
+
+OPERATIONS = {
+    "a < b": "`__lt__`, or `@dataclass(order=True)`",
+    "sorted([a, b])": "`__lt__`",
+    "1 <= a": "`__ge__`",
+    "2 * a": "on the right. That needs `__rmul__`",
+    "a ** 2": "`__pow__`",
+    "a + 1": "`__add__` does not accept",
+    "sum([a, b])": "`__radd__`",
+    "-a": "`__neg__`",
+    "len(a)": "`__len__`",
+    "list(a)": "`__iter__`",
+    "a[0]": "`__getitem__`",
+    "{a}": "`__hash__`",
+    "float(a)": "`__float__`",
+}
+
+
+def test_the_operation_that_a_class_lacks_is_named(tmp_path):
+    start = "import dataclasses\n@dataclasses.dataclass\nclass V:\n    x: int\n"
+    solution = f"""{start}
+    __lt__ = __ge__ = lambda *_: False
+    __rmul__ = __pow__ = __add__ = __radd__ = __neg__ = lambda *_: 1
+    __len__ = __getitem__ = __hash__ = lambda *_: 1
+    __iter__, __float__ = lambda _: iter([1]), lambda _: 1.0
+"""
+    tests = "\n".join(
+        f"def test_{n}(student):\n    a, b = student.V(1), student.V(2)\n    {use}"
+        for n, use in enumerate(OPERATIONS)
+    )
+    with course(tmp_path, {"V": (solution, tests)}) as lab:
+        mark, _ = mark_of(lab, V=f"{start}    __add__ = lambda *_: NotImplemented")
+    for outcome, words in zip(mark.outcomes, OPERATIONS.values(), strict=True):
+        assert words in outcome.hint, outcome.reason
+
+
+def test_only_the_name_of_an_answer_is_asked_for(lab):
+    assert "Write your answer" in mark_of(lab, fit="pass")[0].outcomes[0].hint
+    assert "may have stopped" in mark_of(lab, fit="pass")[0].outcomes[1].hint
+
+
+def test_a_failed_assertion_speaks_of_no_option_and_no_fixture(lab):
+    reason = mark_of(lab, fit="def squares(): return [1, 5]")[0].outcomes[2].reason
+    assert "[1, 5] == [1, 4]" in reason and "-v" not in reason
+    reason = mark_of(lab, loop="def loop(): return 3")[0].outcomes[0].reason
+    assert reason.endswith("where 3 = loop()")
 
 
 def test_a_name_that_an_answer_asks_for_is_in_no_hint(tmp_path):

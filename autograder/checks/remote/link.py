@@ -138,7 +138,7 @@ class Link:
         if error:
             raise error
         if reply.get("missing") is True:
-            raise Undefined.with_hint(_missing(operation, label))
+            raise Undefined.with_hint(_missing(operation, label, self.terms.names))
         if operation == "call":
             self._note_none(place[0], reply.get("value") is None)
         return reply.get("value")
@@ -288,7 +288,9 @@ def _is_explaining() -> bool:
     return False
 
 
-def _missing(operation: str, label: str) -> str:
+def _missing(operation: str, label: str, answers: Sequence[str]) -> str:
     if operation == "getattr":
         return f"The result has no attribute `{label.removeprefix('.')}`."
+    if label not in answers:
+        return f"`{label}` is not defined. A cell above may have stopped before it set that name."
     return f"`{label}` is not defined. Write your answer under that name, and run its cell."
