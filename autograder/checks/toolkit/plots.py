@@ -1,49 +1,20 @@
 """Graded plots: `drawn` reads what a function drew, and `assert_plot` judges it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.failure import Failure
 from autograder.checks.remote.handles import Names, about
+from autograder.checks.toolkit.categories import STRAY, over_categories, readings
 from autograder.checks.toolkit.cells import of_cell
 from autograder.checks.toolkit.compare import assert_close
-from autograder.checks.toolkit.values import Array, as_array, fault
+from autograder.checks.toolkit.panels import PLOT, Panel, Series, read_panels, sketched
+from autograder.checks.toolkit.values import Array, fault
+from autograder.checks.toolkit.wording import same_names
 
-PLOT = "the plot"
 PLOT_CHECKS = ("data", "colours", "scales", "aspect", "labels", "title", "legend")
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    """The points that one call drew. A bar is the point at the middle of its tip."""
-
-    kind: str  # "line", "markers" or "bars"
-    points: Array  # (n, 2)
-    named_x: Array  # (n,): x, or the number that the tick label at x shows
-    colours: Array  # (n,): equal numbers for equal colours
-
-
-@dataclass(frozen=True, eq=False)
-class Panel:
-    """One axes with something drawn on it."""
-
-    series: tuple[Series, ...] = ()
-    images: tuple[Array, ...] = ()
-    xscale: str = "linear"
-    yscale: str = "linear"
-    xlabel: str = ""
-    ylabel: str = ""
-    title: str = ""
-    legend: tuple[str, ...] = ()
-    equal_aspect: bool = False
-
-    @property
-    def points(self) -> Array:
-        """Every point of every series, as (n, 2)."""
-        return np.concatenate([np.empty((0, 2)), *(series.points for series in self.series)])
 
 
 def drawn(subject: object, /, *args: object, **kwargs: object) -> list[Panel]:
@@ -60,51 +31,6 @@ def drawn(subject: object, /, *args: object, **kwargs: object) -> list[Panel]:
     return read_panels(it.link.do("draw", subject, *args, kwargs=kwargs, source=it.place))
 
 
-def read_panels(description: Any) -> list[Panel]:
-    """Give types to a description. It comes from the student's process, so it may be anything."""
-    try:
-        panels = [read_panel(entry) for entry in typed(description, list)]
-    except (Failure, KeyError, TypeError, ValueError):
-        raise fault(PLOT, "could not be read.") from None
-    return [panel for panel in panels if len(panel.points) or panel.images]
-
-
-def typed(value: object, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise TypeError(kind)
-    return value
-
-
-def plotted_numbers(value: object) -> Array:
-    return as_array(value, PLOT).real.astype(float)
-
-
-def read_panel(entry: Any) -> Panel:
-    texts = ("xscale", "yscale", "xlabel", "ylabel", "title")
-    return Panel(
-        series=tuple(map(read_series, typed(typed(entry, dict)["series"], list))),
-        images=tuple(map(plotted_numbers, typed(entry["images"], list))),
-        legend=tuple(typed(text, str) for text in typed(entry["legend"], list)),
-        equal_aspect=typed(entry["equal_aspect"], bool),
-        **{key: typed(entry[key], str) for key in texts},
-    )
-
-
-def read_series(entry: Any) -> Series:
-    points = plotted_numbers(typed(entry, dict)["points"]).reshape(-1, 2)
-    named_x, colours = (
-        plotted_numbers(entry[key]).reshape(len(points)) for key in ("named_x", "colours")
-    )
-    return Series(typed(entry["kind"], str), points, named_x, colours)
-
-
-def sketched(x: Any, y: Any, xscale: str = "linear", yscale: str = "linear") -> Panel:
-    """Return the panel that an author writes as a dict. Each row of a 2-D `y` is a curve."""
-    xs, ys = (array.ravel() for array in np.broadcast_arrays(*map(plotted_numbers, (x, y))))
-    series = Series("line", np.column_stack([xs, ys]), xs, np.zeros(len(xs)))
-    return Panel((series,), xscale=xscale, yscale=yscale)
-
-
 def assert_plot(
     actual: Sequence[Panel],
     expected: Sequence[Panel | dict[str, Any]] | dict[str, Any] | None = None,
@@ -116,7 +42,8 @@ def assert_plot(
 
     `expected` is another result of `drawn`, or `{"x": ..., "y": ...}` with an optional "xscale"
     and "yscale". Without it, only the checks that need no comparison are made. Further panels
-    and series, the kind of mark and the wording of every text are free.
+    and series, the kind of mark and the wording of titles are free. Over categories or dates, a
+    value belongs to its label, in any order.
     """
     names = [check] if isinstance(check, str) else list(check)
     if not set(names) <= set(PLOT_CHECKS):
@@ -149,6 +76,8 @@ def assert_plot(
 def first_flaw(
     panel: Panel, target: Panel | None, names: list[str], rtol: float
 ) -> tuple[int, Failure] | None:
+    if target is not None and (upright := over_categories(target)):
+        panel, target = best_reading(panel, upright, rtol)
     for passed, name in enumerate(names):
         try:
             require_lettering(panel, name)
@@ -158,6 +87,17 @@ def first_flaw(
         except Failure as failure:
             return passed, failure
     return None
+
+
+def best_reading(panel: Panel, target: Panel, rtol: float) -> tuple[Panel, Panel]:
+    """Return both plots over the same categories, read so that the most values are right."""
+
+    def merit(pair: tuple[Panel, Panel]) -> tuple[int, ...]:
+        xs, ys = pair[0].points.T
+        right = np.isfinite(colours_at(*pair, rtol))
+        return right.sum(), (xs != STRAY).sum(), np.isin(ys, pair[1].points[:, 1]).sum()
+
+    return max(readings(panel, target), key=merit)
 
 
 def require_lettering(panel: Panel, check: str) -> None:
@@ -175,8 +115,8 @@ def require_lettering(panel: Panel, check: str) -> None:
 def require_likeness(panel: Panel, target: Panel, check: str, rtol: float) -> None:
     if check == "scales":
         for axis, found, wanted in [
-            ("x", panel.xscale, target.xscale),
-            ("y", panel.yscale, target.yscale),
+            ("y" if panel.is_turned else "x", panel.xscale, target.xscale),
+            ("x" if panel.is_turned else "y", panel.yscale, target.yscale),
         ]:
             if found != wanted:
                 raise fault(PLOT, f"has the wrong scale on its {axis} axis.", f"Use {wanted}.")
@@ -185,10 +125,40 @@ def require_likeness(panel: Panel, target: Panel, check: str, rtol: float) -> No
     if check in ("data", "colours") and len(target.points):
         colours = colours_at(panel, target, rtol)
         if np.isnan(colours).any():
-            raise missing_points(panel, target, np.isnan(colours), rtol)
+            explain = missing_values if target.categories else missing_points
+            raise explain(panel, target, np.isnan(colours), rtol)
+        if target.categories:
+            require_groups(panel, target, rtol)
         if check == "colours":
             wanted_colours = colours_at(target, target, rtol)
             assert_close(colours, wanted_colours, name="the colouring", up_to="relabelling")
+
+
+def require_groups(panel: Panel, target: Panel, rtol: float) -> None:
+    """Where a category has several values, each also belongs to its entry in the legend."""
+
+    def holds(among: Array, points: Array) -> bool:
+        wanted, found = (in_tolerances(it, target, rtol) for it in (points, among))
+        return bool((last_match(wanted, found) >= 0).all())
+
+    def coloured(plot: Panel, index: int) -> Array:
+        colours = np.concatenate([series.colours for series in plot.series])
+        return np.asarray(plot.points[colours == list(plot.key)[index]])
+
+    def groups(plot: Panel) -> list[Array]:
+        bars = [series.points for series in plot.series if series.kind == "bars"]
+        return [points for points in bars if len(set(points[:, 0])) == len(points) > 1]
+
+    if len(set(target.points[:, 0])) == len(target.points):
+        return
+    pairs = same_names(list(panel.key.values()), list(target.key.values()))
+    if len(pairs) > 1 and not all(
+        holds(coloured(panel, i), coloured(target, j)) for i, j in pairs.items()
+    ):
+        raise fault(PLOT, "shows values under the wrong entry of its legend.")
+    ours, theirs = groups(panel), groups(target)
+    if len(ours) == len(theirs) and not all(any(holds(a, b) for a in ours) for b in theirs):
+        raise fault(PLOT, "mixes up the bars of different series.")
 
 
 def require_images(panel: Panel, target: Panel, rtol: float) -> None:
@@ -203,7 +173,10 @@ def in_tolerances(points: Array, target: Panel, rtol: float) -> Array:
     units = points / (np.where(peak := np.abs(target.points).max(axis=0), peak, 1))
     # A log axis shows small values as plainly as large ones, down to where rounding rules.
     logarithmic = [scale == "log" for scale in (target.xscale, target.yscale)]
-    return np.asarray(np.where(logarithmic, np.arcsinh(units / 1e-8), units) / rtol)
+    scaled = np.asarray(np.where(logarithmic, np.arcsinh(units / 1e-8), units) / rtol)
+    if target.categories:  # No tolerance reaches from one to the next.
+        scaled[:, 0] = 2 * points[:, 0]
+    return scaled
 
 
 def last_match(points: Array, among: Array) -> Array:
@@ -229,13 +202,37 @@ def colours_at(panel: Panel, target: Panel, rtol: float) -> Array:
     wanted = in_tolerances(target.points, target, rtol)
     colours = np.full(len(wanted), np.nan)
     for series in panel.series:
-        for xs in series.named_x, series.points[:, 0]:
+        for xs in x_values(series):
             found = in_tolerances(np.column_stack([xs, series.points[:, 1]]), target, rtol)
             if (last_match(found, wanted) >= 0).all():
                 matches = last_match(wanted, found)
                 colours[matches >= 0] = series.colours[matches[matches >= 0]]
                 break
     return colours
+
+
+def x_values(series: Series) -> list[Array]:
+    """Return what x may mean. Labels that put the places in another order overrule them."""
+    named, places = series.named_x, series.points[:, 0]
+    return [named] if np.array_equal(np.sort(named), np.sort(places)) else [named, places]
+
+
+def missing_values(panel: Panel, target: Panel, missing: Array, rtol: float) -> Failure:
+    """Name the slip in a plot over categories or dates."""
+    wanted, found = (in_tolerances(it.points, target, rtol) for it in (target, panel))
+    absent = last_match(wanted, found) < 0
+    if not absent.any():
+        return fault(PLOT, "has extra points among the right ones.")
+    x, y = target.points[absent.argmax()]
+    label = target.categories[int(x)].removesuffix("T00:00:00.000")
+    detail = f"It should show {y:.6g}" + (f" for {label!r}." if label else ".")
+    if (last_match(wanted[:, [1, 1]], found[:, [1, 1]]) >= 0).all():
+        if np.isin(wanted[:, 0], found[:, 0]).all():
+            return fault(PLOT, "has the right values at the wrong labels.", detail)
+        return fault(PLOT, "has the right values, but its ticks do not name them rightly.", detail)
+    if not missing.all():
+        return fault(PLOT, "shows only part of the data.", detail)
+    return fault(PLOT, "does not show the right data.", detail)
 
 
 def missing_points(panel: Panel, target: Panel, missing: Array, rtol: float) -> Failure:

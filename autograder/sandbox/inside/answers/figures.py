@@ -1,11 +1,12 @@
 """Describe what a plotting function drew, as plain data, whichever matplotlib calls it made."""
 
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+
+from autograder.sandbox.inside.answers.ticks import describe_axis, tick_numbers
 
 
 def describe(returned: object = None) -> list[dict[str, Any]]:
@@ -71,8 +72,9 @@ def describe_axes(axes: Any) -> dict[str, Any]:
         "yscale": str(axes.get_yscale()),
         "equal_aspect": bool(axes.get_aspect() in (1, "equal")),
         "legend": [text.get_text() for legend in legends for text in legend.get_texts()],
+        "key": [entry for legend in legends for entry in key_of(legend)],
         "series": [
-            describe_series(kind, points, colours, ticks)
+            describe_series(axes, kind, points, colours, ticks)
             for kind, points, colours in [*lines(axes), *markers(axes), *shapes(axes)]
         ],
         "images": [filled(im.get_array()) for im in [*axes.images, *meshes] if im.get_visible()],
@@ -90,21 +92,18 @@ def axis_label(axes: Any, letter: str) -> str:
     return first_text([*labels, getattr(axes.figure, f"get_sup{letter}label")()])
 
 
-def tick_numbers(axis: Any) -> dict[float, float]:
-    """Return the number in each tick's own label: bars named "PC1", "PC2" stand at 0 and 1."""
-    from matplotlib.category import StrCategoryLocator
-    from matplotlib.ticker import FixedLocator
+def key_of(legend: Any) -> Iterator[list[Any]]:
+    """Yield the colour and the text of each entry."""
+    for handle, text in zip(legend.legend_handles, legend.get_texts(), strict=False):
+        read = getattr(handle, "get_facecolor", None) or getattr(handle, "get_color", None)
+        if read and len(codes := colour_codes(read())):
+            yield [float(codes[0]), str(text.get_text())]
 
-    if not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
-        return {}
-    places = axis.get_majorticklocs()
-    texts = axis.get_major_formatter().format_ticks(places)
-    numbers = [re.findall(r"-?\d+(?:\.\d+)?", str(text)) for text in texts]
-    return {
-        round(float(place), 9): float(found[0])
-        for place, found in zip(places, numbers, strict=True)
-        if len(found) == 1
-    }
+
+def colour_codes(colours: Any) -> Any:
+    from matplotlib.colors import to_rgba_array
+
+    return np.round(to_rgba_array(colours)[:, :3] * 255) @ [65536, 256, 1]
 
 
 def filled(values: Any) -> Any:
@@ -112,20 +111,20 @@ def filled(values: Any) -> Any:
 
 
 def describe_series(
-    kind: str, points: Any, colours: Any, ticks: dict[float, float]
+    axes: Any, kind: str, points: Any, colours: Any, ticks: dict[float, float]
 ) -> dict[str, Any]:
-    from matplotlib.colors import to_rgba_array
-
     points = filled(points).reshape(-1, 2)
-    rgb = to_rgba_array(colours)[:, :3]
     shown = np.isfinite(points).all(axis=1)
     points = points[shown]
     named = [ticks.get(round(x, 9), x) for x in points[:, 0].tolist()] if ticks else points[:, 0]
     return {
-        "kind": kind,
+        "kind": kind.removeprefix("sideways "),
+        "sideways": kind == "sideways bars",
+        "x": describe_axis(axes.xaxis, points[:, 0]),
+        "y": describe_axis(axes.yaxis, points[:, 1]),
         "points": points,
         "named_x": np.array(named, dtype=float),
-        "colours": np.resize(np.round(rgb * 255) @ [65536, 256, 1], len(shown))[shown],
+        "colours": np.resize(colour_codes(colours), len(shown))[shown],
     }
 
 
@@ -177,11 +176,15 @@ def shapes(axes: Any) -> Iterator[tuple[str, Any, Any]]:
     for bars in axes.containers:
         if isinstance(bars, BarContainer):
             shown = [bar for bar in bars if bar.get_visible() and bar.axes is axes]
-            if bars.orientation == "horizontal":
+            if sideways := bars.orientation == "horizontal":
                 tips = [(bar.get_width(), bar.get_center()[1]) for bar in shown]
             else:
                 tips = [(bar.get_center()[0], bar.get_height()) for bar in shown]
-            yield "bars", tips, [bar.get_facecolor() for bar in shown]
+            yield (
+                "sideways bars" if sideways else "bars",
+                tips,
+                [bar.get_facecolor() for bar in shown],
+            )
     for patch in axes.patches:
         if not patch.get_visible() or patch.get_data_transform() != axes.transData:
             continue
