@@ -67,6 +67,13 @@ def _for_student(work: Work) -> Work:
     return replace(work, questions=tuple(questions), reason=reason)
 
 
+def _helpfulness(finding: Finding) -> tuple[bool, bool]:
+    """A visible test gives its whole reason, and a hidden one a hint at most."""
+    outcome = finding.outcome
+    is_explained = bool(outcome.reason or outcome.error or outcome.hint)
+    return is_explained and not outcome.hidden, bool(outcome.hint)
+
+
 def _fixes(questions: Sequence[ShownQuestion]) -> list[Fix]:
     """Return the costliest first. An error that breaks several exercises is one thing to fix."""
     fixes: dict[object, Fix] = {}
@@ -74,7 +81,7 @@ def _fixes(questions: Sequence[ShownQuestion]) -> list[Fix]:
         if not question.lost or question.outstanding or question.bonus:
             continue
         failed = [found for found in findings(question.outcomes) if found.verdict == "failed"]
-        finding = max(failed, key=lambda found: bool(found.outcome.hint), default=None)
+        finding = max(failed, key=_helpfulness, default=None)
         cause: object = question.key
         if question.reason:
             cause, fix = question.reason, Fix(())

@@ -21,7 +21,7 @@ from autograder.course.folder import open_course
 from autograder.errors import UserError
 from autograder.marking.adjust import adjust
 from autograder.outcome import Outcome
-from autograder.pages.feedback import feedback_page
+from autograder.pages.feedback import _fixes, feedback_page
 from autograder.pages.work import ShownQuestion, Work
 from autograder.records import AutoMark, Cell, Notebook
 
@@ -103,6 +103,15 @@ def test_a_visible_tests_numbers_are_not_given_to_a_hidden_one(folder):
     tests = words(pages(folder, "ben")["ben"].partition('id="q-check_centre"')[2])
     visible, hidden = tests.partition("The visible tests’ code")[0].split("(hidden)")
     assert "should be" in visible and not re.search(r"\d", hidden)
+
+
+def test_what_to_fix_is_a_visible_failure_before_a_hidden_one():
+    hidden = Outcome("Hidden", False, 1, True, hint="Try more.")
+    visible = Outcome("Visible", False, 1, reason="It should be 4.")
+    cell = Cell("code", "check", "", "", grade_id="q", points=2)
+    mark = AutoMark("n", "q", 0, 2, (hidden, visible))
+    [fix] = _fixes([ShownQuestion("n", cell, mark=mark, score=0)])
+    assert fix.finding.outcome == visible
 
 
 def test_one_error_that_breaks_several_exercises_is_one_thing_to_fix(tmp_path):
