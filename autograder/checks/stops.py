@@ -8,6 +8,7 @@ Run All, as it always does. Like `needs`, this module must load on an old Python
 from __future__ import annotations
 
 import ast
+import inspect
 import os
 import re
 import traceback
@@ -87,7 +88,7 @@ class Stops:
         frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
         function = frames[-1].f_code.co_name
         if isinstance(error, NotImplementedError):
-            return self._stub(function) if not error.args and self._is_own(frames[-1]) else None
+            return self._stub(frames[-1]) if not error.args and self._is_own(frames[-1]) else None
         if self.blocked:
             return self.waiting_for_set_up(), "waited for the set-up"
         if isinstance(error, ModuleNotFoundError):
@@ -112,10 +113,14 @@ class Stops:
         code, files = frame.f_code, self.reloader.loaded if self.reloader else {}
         return code.co_filename in files and not code.co_name.startswith("<")
 
-    def _stub(self, function: str) -> tuple[str, str]:
-        if not function.startswith("<"):
-            text = f"This cell waits for `{function}`, which still has the line {RAISE}."
-            why = f"stopped while `{function}` was unfinished"
+    def _stub(self, frame: FrameType) -> tuple[str, str]:
+        code, in_cell = frame.f_code, frame.f_globals is self.shell.user_global_ns
+        is_function = code.co_flags & inspect.CO_OPTIMIZED  # and not the body of a class
+        if not code.co_name.startswith("<") and (is_function or not in_cell):
+            name = getattr(code, "co_qualname", code.co_name).replace(".<locals>", "")
+            stub = f"`{name}`" if in_cell else f"`{name}` in {os.path.basename(code.co_filename)}"
+            text = f"This cell waits for {stub}, which still has the line {RAISE}."
+            why = f"stopped while {stub} was unfinished"
             return f"{text}\nFinish it, then run this cell again.", why
         if [type(it) for it in self._statements(self.cell)] == [ast.Raise]:
             return "This cell holds no answer yet.", "has no answer yet"

@@ -25,6 +25,17 @@ def test_a_blank_notebook_runs_to_its_end_without_a_traceback(tmp_path):
     assert shown(ran["end"]) == "the end"
 
 
+def test_a_stub_in_a_class_is_named_as_the_student_sees_it(tmp_path):
+    work = [
+        cell("class Money:\n    raise NotImplementedError()", id="body"),
+        cell("class Purse:\n    def __init__(self):\n        raise NotImplementedError()"),
+        cell("Purse()", id="method"),
+    ]
+    ran = run_all(hand_out(tmp_path, cells() + work))
+    assert shown(ran["body"]).startswith("This cell stops at `raise NotImplementedError()`.")
+    assert "waits for `Purse.__init__`, which" in shown(ran["method"])
+
+
 def test_a_functions_own_name_error_is_shown_though_a_stopped_cell_sets_that_name(tmp_path):
     again = [
         cell("def double(x):\n    return 2 * row"),
@@ -147,6 +158,6 @@ def test_a_check_follows_an_edited_file_and_never_tests_its_old_code(tmp_path):
         check("broken", 1, CHECK_DOUBLE),
     ]
     ran = run_all(hand_out(tmp_path, work, {"mine.py": TEXTS["double"].encode()}))
-    assert "waits for `double`" in shown(ran["stub"])
+    assert "waits for `double` in mine.py, which" in shown(ran["stub"])
     assert "✓ double" in shown(ran["right"])
     assert "✗ double: not checked, because mine.py cannot be loaded" in shown(ran["broken"])
