@@ -17,7 +17,9 @@ MAX_REASON = 2000
 OTHER_FORM = "The result does not have the form that the exercise describes."
 NO_FILE = "The test looked for a file that your code did not write."
 NO_RESULT = "A result is None. Is a `return` missing?"
-PYTEST_OPTIONS = re.compile(r"\n *Use -v to get more diff|, use '-vv' to show")
+PYTEST_REMARKS = re.compile(
+    r"\n *Use -v to get more diff|, use '-vv' to show|\n *\(pytest_assertion plugin: (?s:.*)"
+)
 THROUGH_FIXTURE = re.compile(r"(\n *\+ +(?:where|and) .* = )notebook\.")
 SAYS_NOTHING = re.compile(r"\n *\+ +(?:where|and) +(\w+) = \1$", re.MULTILINE)
 
@@ -67,8 +69,8 @@ def _lacking(problem: BaseException, student: Link) -> str:
 
 
 def _for_students(text: str) -> str:
-    """Return pytest's account of an assertion, without its options and the fixtures' name."""
-    text = THROUGH_FIXTURE.sub(r"\1", PYTEST_OPTIONS.sub("", text))
+    """Return pytest's account of an assertion, without its own remarks and the fixtures' name."""
+    text = THROUGH_FIXTURE.sub(r"\1", PYTEST_REMARKS.sub("", text))
     return SAYS_NOTHING.sub("", text).strip()
 
 

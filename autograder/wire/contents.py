@@ -6,6 +6,7 @@ In each table, the more special types come first.
 import array
 import collections
 import pathlib
+import sys
 from collections.abc import Callable, ItemsView, Mapping, Set
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -62,14 +63,24 @@ LOOKALIKES: dict[type, Callable[[Any], Any]] = {
 READERS = BASES | VALUES | LOOKALIKES
 
 
+def _readers() -> dict[type, Callable[[Any], Any]]:
+    if (sympy := sys.modules.get("sympy")) is None:
+        return READERS
+    return READERS | {
+        sympy.Symbol: lambda value: sympy.Symbol(value.name, **value.assumptions0),
+        sympy.MatrixBase: lambda value: sympy.Matrix(*value.shape, value.flat()),
+    }
+
+
 def base_of(kind: type) -> type | None:
     """Return the type by which an instance is read, if there is one."""
-    if kind in VALUES:  # it is too large to cross, and so would its content be
+    # If one of these did not cross, nor would its content.
+    if kind in VALUES or str(kind.__module__).startswith("sympy."):
         return None
-    return next((base for base in READERS if issubclass(kind, base)), None)
+    return next((base for base in _readers() if issubclass(kind, base)), None)
 
 
 def content(value: Any) -> Any:
     """Return what an object holds; None if it has no content."""
     base = base_of(type(value))
-    return READERS[base](value) if base else None
+    return _readers()[base](value) if base else None

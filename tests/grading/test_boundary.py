@@ -88,6 +88,15 @@ def wrong_word(path):
         "import array\ndef rows(): return array.array('i', [1, 2])",
         "def test_last(student):\n    assert student.rows()[1] == 2 and list(student.rows()) == [1, 2]",
     ),
+    "grid": (
+        "def grid(): return sympy.Matrix([sympy.Symbol('x')]), sympy.Symbol('x'), [1]",
+        """
+import sympy
+def test(student):
+    matrix, x, row = student.grid()
+    assert matrix == sympy.Matrix([x]) and x == sympy.Symbol("x") and row == pytest.approx([1])
+""",
+    ),
     "zero": ("def zero(): return 0.0", "def test(student): assert float(student.zero()) < 1e-9"),
     "loop": (
         "def loop(): return True",
@@ -228,6 +237,14 @@ def test_the_agreeable_answer_finds_the_checks_that_judge_nothing(lab, name, ful
     job = OtherAnswer("lab", f"check_{name}", agreeable_answer([name]))
     [mark] = lab.pool.judge(job).result.marks
     assert (mark.score == 12) == full
+
+
+def test_a_subclass_of_a_sympy_type_counts_as_its_content(lab):
+    classes = "class M(sympy.Matrix): pass\nclass S(sympy.Symbol): pass\n"
+    code = f"{classes}def grid(): return M([sympy.Symbol('x')]), S('x'), [1]"
+    assert mark_of(lab, grid=code)[0].score == 12
+    [outcome] = mark_of(lab, grid=code.replace("[1]", "1"))[0].outcomes
+    assert "1 == approx" in outcome.reason and "plugin" not in outcome.reason
 
 
 def test_text_is_never_handed_to_sympy(lab, tmp_path):

@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Callable, MappingView
+from collections.abc import Callable, MappingView, Sized
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -151,7 +151,8 @@ class Reader:
                 held = content(handle)
         if held is None:
             return Unwanted(replace(it, place=place))
-        if held and not isinstance(held, (str, bytes, int, float)):
+        is_empty = isinstance(held, Sized) and not len(held)
+        if not is_empty and not isinstance(held, (str, bytes, int, float)):
             # If the test passes it back, the answer gets its own object again.
             before = held if isinstance(held, MappingView) else copy.copy(held)
             self.lender.replaced[id(held)] = (held, before, handle)
