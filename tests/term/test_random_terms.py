@@ -163,9 +163,12 @@ class Term(RuleBasedStateMachine):
     @precondition(lambda self: self.model.has_roster)
     @rule(number=picks, to=people)
     def match(self, number, to):
-        holder = self.pick(number)
-        self.room.run("match", LAB, holder, to)
-        self.model.matched[self.model.attempts[self.model.counted(holder)[0]].sender] = to
+        holder, model = self.pick(number), self.model
+        own, meant = model.own(holder), model.counted(holder)[0]
+        is_ambiguous = len({model.attempts[n].sender for n in own}) > 1
+        which = [f"--attempt={own.index(meant) + 1}"] if is_ambiguous else []
+        self.room.run("match", LAB, holder, to, *which)
+        model.matched[model.attempts[meant].sender] = to
 
     @rule(number=picks, choice=picks)
     def prefer(self, number, choice):
