@@ -68,8 +68,8 @@ def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> Non
     actual, expected = plain(actual), plain(expected)
     if it := about(expected):
         raise Failure(
-            f"The expected value is a {it.name}, which stays in its notebook. Compare its "
-            "attributes or what its methods return, or read it with list()."
+            f"The expected value has the type `{it.name}`, which stays in its notebook. Compare "
+            "its attributes or what its methods return, or read it with list()."
         )
     if about(actual):
         raise wrong_type(actual, kind_of(expected), name)

@@ -127,7 +127,7 @@ def kind_of(value: object) -> str:
 def wrong_type(value: object, wanted: str, name: str) -> Failure:
     if value is None:
         return fault(name, "is None. Is a `return` missing?")
-    kind = f"a {it.name}" if (it := about(value)) else kind_of(value)
+    kind = f"of the type `{it.name}`" if (it := about(value)) else kind_of(value)
     return fault(name, f"should be {wanted}.", f"It is {kind}.")
 
 
