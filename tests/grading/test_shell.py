@@ -116,6 +116,13 @@ def test_work_that_needs_semaphores_is_flagged_where_they_cannot_be_private(tmp_
     assert (result.status, result.marks[0].score) == ("needs review", None)
 
 
+def test_ipythons_slow_tracebacks_are_never_made(tmp_path):
+    spy = "made = []\nget_ipython().InteractiveTB.structured_traceback = lambda *a, **k: made.append(1)"
+    cells = [answer("spy", spy), cell("1 / 0"), check("none", 1, "assert not made")]
+    with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
+        assert scores(lab.grade(lab.notebook())) == {"none": 1}
+
+
 FIGURES = {
     "plain": "plt.plot([1, 3, 2], 'v-')\nplt.title('Title')\nplt.ylabel('$y_1$')",
     "constrained": "fig, axes = plt.subplots(1, 2, layout='constrained')\nfig.colorbar(axes[0].imshow([[1, 2]]))\naxes[1].semilogy([1, 100], '^')",

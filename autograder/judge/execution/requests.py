@@ -87,8 +87,10 @@ class Requests:
             is_answer = origin.role in ANSWERS
             request["definitions"] = _imports(origin.released) if is_answer else origin.released
         if origin.role == "test":
-            words = words_in(text).union(*map(_helper_words, self._above(origin)))
-            request |= {"test": True, "words": sorted(words), "inspected": self.purpose.inspected}
+            request |= {"test": True, "inspected": self.purpose.inspected}
+            if self.purpose.hidden or not has_hidden_tests(self.notebook):  # marks may come of it
+                words = words_in(text).union(*map(_helper_words, self._above(origin)))
+                request["words"] = sorted(words)
         return request
 
     def _above(self, test: Cell) -> list[str]:
@@ -97,6 +99,11 @@ class Requests:
         return [
             it.source if self.purpose.hidden else it.released for it in cells if is_authors_code(it)
         ]
+
+
+def has_hidden_tests(notebook: Notebook) -> bool:
+    """Return whether a plain test cell has a hidden part."""
+    return any(it.role == "test" and it.source != it.released for it in notebook.cells)
 
 
 def is_authors_code(cell: Cell) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from autograder.judge.execution.plan import Plan
-from autograder.judge.execution.requests import Purpose
+from autograder.judge.execution.requests import Purpose, has_hidden_tests
 from autograder.judge.execution.running import Run, Workspace
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Rebuilt
@@ -54,7 +54,7 @@ class Runner:
             marking, marking_left = shown, left
             if scorer.tests or (marking_files != shown_files and not is_last):
                 purpose = self._marking_purpose(scorer, is_last)
-                has_hidden = any(it.source != it.released for it in scorer.tests.values())
+                has_hidden = has_hidden_tests(rebuilt.notebook)
                 if has_hidden or purpose.guarded or marking_files != shown_files:
                     marking, purpose = self._mark(scorer, workspace, marking_files, purpose)
                     marking_left = {} if is_last else workspace.scratch.read()

@@ -74,7 +74,7 @@ class Shell(InteractiveShell):
         """Run one cell, without the statements that `request` leaves out."""
         self._begin(request)
         shadowed = self.givens.shadowed() if request["watched"] else {}
-        tools = self._tools() if request["test"] else {}
+        tools = self._tools()
         with contextlib.ExitStack() as stack:
             compared = []
             if request["inspected"]:
@@ -125,7 +125,8 @@ class Shell(InteractiveShell):
             self.ast_node_interactivity = theirs
 
     def _tools(self) -> dict[str, str]:
-        return tampering.tools(self, self.givens.originals, self.request["words"])
+        words = self.request["words"]
+        return tampering.tools(self, self.givens.originals, words) if words else {}
 
     def _describe(self, error: BaseException) -> dict[str, Any]:
         about = describe_error(error, lambda it: it.f_code.co_filename in self.origins.own_cells)
@@ -244,6 +245,10 @@ class Shell(InteractiveShell):
 
     def showsyntaxerror(self, filename: Any = None, running_compiled_code: bool = False) -> None:
         self.showtraceback()
+
+    def _format_exception_for_storage(self, *args: Any, **kwargs: Any) -> Any:
+        """IPython would format a traceback for its history, as slowly as one that it shows."""
+        return {"ename": "", "evalue": "", "traceback": []}
 
     def _tee(self, channel: str) -> Any:
         return contextlib.nullcontext()  # IPython would keep a copy of all that is printed

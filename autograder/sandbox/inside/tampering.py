@@ -59,16 +59,23 @@ def tools(shell: Any, originals: dict[str, Any], words: Collection[str]) -> dict
         if found[name] != OWN and isinstance(value, (types.ModuleType, type)) and value not in seen:
             seen.add(value)
             is_given = origins.is_given(str(vars(value).get("__file__")))
-            for member, it in _members(value).items():
-                is_used = member in names or member.startswith(("assert", "fail"))
-                if is_used or (is_given and isinstance(it, types.FunctionType)):
-                    waiting.append((f"{value.__name__}.{member}", it))
+            members = _members(value, names, is_given)
+            waiting += [(f"{value.__name__}.{member}", it) for member, it in members.items()]
     return found
 
 
-def _members(holder: Any) -> dict[str, Any]:
-    layers = reversed(holder.__mro__) if isinstance(holder, type) else [holder]
-    return {name: it for layer in layers for name, it in vars(layer).items() if type(name) is str}
+def _members(holder: Any, names: set[str], is_given: bool) -> dict[str, Any]:
+    """Return those that a test may use. Touching all of a library's would copy its memory."""
+    found: dict[str, Any] = {}
+    for layer in reversed(holder.__mro__) if isinstance(holder, type) else [holder]:
+        table = vars(layer)
+        wanted = {name for name in names if name in table}
+        if is_given:
+            wanted |= {name for name, it in table.items() if isinstance(it, types.FunctionType)}
+        elif "test" in f"{getattr(layer, '__module__', '')}{layer.__name__}":
+            wanted |= {name for name in table if str(name).startswith(("assert", "fail"))}
+        found |= {name: table[name] for name in sorted(wanted)}
+    return found
 
 
 def _describe(value: Any, origins: Origins) -> str:
