@@ -158,7 +158,9 @@ class _Conversion:
         self.graded: dict[str, Attempt] = {}  # the attempt that a student's result is about
 
     def rows(self, columns: str, table: str) -> sqlite3.Cursor:
-        query = f"SELECT {columns} FROM autograder_{table} WHERE assignment = ? ORDER BY rowid"
+        # Asked this way, SQLite need not copy the large records in order to sort them.
+        ids = f"SELECT rowid FROM autograder_{table} WHERE assignment = ?"
+        query = f"SELECT {columns} FROM autograder_{table} WHERE rowid IN ({ids}) ORDER BY rowid"
         return self.ledger.db.execute(query, [self.name])
 
     def key(self, label: str) -> int:
@@ -284,8 +286,8 @@ class _Conversion:
                 )
                 attempt = attempts.add_lost(ledger, student, files, from_stored(time))
             self.graded[label] = attempt
-            ledger.update_copy(label, shown=attempt.id)
             if attempt.id in ledger.summaries and key == "outdated":
+                ledger.update_copy(label, shown=attempt.id)
                 continue
             short: Any = msgspec.json.decode(record, type=_Result)
             summary = Summary(
@@ -297,7 +299,8 @@ class _Conversion:
             )
             result = msgspec.json.decode(record, type=Result) if self.details else None
             ledger.save_result(attempt, summary, result)
-            ledger.update_copy(label, result=attempts.result_digest(attempt, summary))
+            result_digest = attempts.result_digest(attempt, summary)
+            ledger.update_copy(label, shown=attempt.id, result=result_digest)
         query = f"""SELECT s.student_id, sum(late_submission_penalty) FROM {NAMES}
             WHERE a.name = ? AND late_submission_penalty GROUP BY 1"""
         for label, penalty in ledger.db.execute(query, [self.name]).fetchall():
