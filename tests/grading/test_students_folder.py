@@ -160,6 +160,17 @@ def test_a_withdrawn_answer_does_not_spoil_a_new_test(tmp_path):
         assert scores(graded)["t3"] == 1 and flagged(graded) and "`result`" in notes(graded)
 
 
+def test_a_new_test_that_fails_below_a_withdrawn_answer_is_flagged(tmp_path):
+    first = [solution("a1", "items = [1]"), check("t1", 1, "assert items")]
+    third = [solution("a3", "other = 1"), check("t3", 1, "assert other == 1")]
+    withdrawn = [answer("a2", "items.append(2)"), check("t2", 1, "assert len(items) == 2")]
+    handed_in = [answer("a1", "items = [1]"), first[1], *withdrawn, answer("a3", "other = 1")]
+    source = [*first, *third, check("far", 1, "assert items == [1]")]
+    with Lab(make_course(tmp_path, source, {})).judging() as lab:
+        graded = lab.grade(notebook([*handed_in, third[1]]))
+    assert flagged(graded) and "far is newer than this work" in notes(graded)
+
+
 def test_the_given_code_of_a_withdrawn_question_does_not_spoil_a_new_test(tmp_path):
     first = [solution("a1", "rows = [1]"), check("t1", 1, "assert rows == [1]")]
     second = [cell("rows.clear()", id="reset"), solution("a2", "n = 0"), check("t2", 1, "n")]

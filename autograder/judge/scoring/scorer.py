@@ -70,6 +70,7 @@ class Scorer:
                 self.lost_points = True
                 if mark.score is not None and self._could_be_right(cell):
                     self._doubt_after_refusal(position)
+                    self._doubt_after_withdrawal(position)
         if self._waiting:
             names = ", ".join(self.graded[position].grade_id for position in sorted(self._waiting))
             self.faults.append(("needs review", f"There is no automatic score for {names}."))
@@ -134,6 +135,14 @@ class Scorer:
                 why = f"{self._name(position)} was refused {in_words(own)}."
                 self.leave_to_a_person(question, f"{why} That may have cost points.")
                 return
+
+    def _doubt_after_withdrawal(self, question: int) -> None:
+        """The student never saw this test, so could not know that an old answer disturbs it."""
+        *above, placed = self.rebuilt.cells[: question + 1]
+        if placed.restored and any(it.withdrawn and it.cell_type == "code" for it in above):
+            name = self.graded[question].grade_id
+            text = f"{name} is newer than this work, and failed below a withdrawn question's code."
+            self.notes.append(Note(text, self.notebook.name, attention=True))
 
     def _show_refusal(self, position: int, refusals: set[Refusal]) -> None:
         outputs, saved = self.outputs.setdefault(position, []), self.rebuilt.cells[position].saved
