@@ -177,7 +177,9 @@ def apply(f, x):
 )
 def test_the_time_limit_holds_over_a_call_and_its_callbacks(lab, body):
     mark, _ = mark_of(lab, apply=f"def apply(f, x):\n    {body}\n    return 2")
-    assert not mark.outcomes[0].passed and "more than 1 second" in mark.outcomes[0].hint
+    # Callbacks count against the call's limit and the test's own, and either may come first.
+    limits = ("more than 1 second", "ran out of time")
+    assert not mark.outcomes[0].passed and any(it in mark.outcomes[0].hint for it in limits)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from authoring import answer, cell
 from harness import Lab, make_course
+from matplotlib import style
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -42,7 +43,14 @@ def test_the_encoder_keeps_every_pixel():
     assert np.array_equal(Image.open(io.BytesIO(content)), pixels)
 
 
-def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch):
+@pytest.fixture
+def default_style():
+    """A notebook that another test ran in this process may have chosen a layout."""
+    with style.context("default"):
+        yield
+
+
+def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch, default_style):
     calls = Counter()
 
     def count(kind, name):
