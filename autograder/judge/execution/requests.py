@@ -11,8 +11,6 @@ from autograder.judge.notebook.rebuilt import Placed
 from autograder.records import Cell, Limits, Notebook
 from autograder.roles import ANSWERS
 
-IMPORT = re.compile(r"(import|from) ")
-
 
 @dataclass(frozen=True)
 class Purpose:
@@ -123,4 +121,4 @@ def _helper_words(code: str) -> frozenset[str]:
 
 @functools.cache
 def _imports(code: str) -> str:
-    return "\n".join(it for it in texts.statements(code) or [] if IMPORT.match(it))
+    return "\n".join(it for it in texts.statements(code) or [] if texts.IMPORT.match(it))

@@ -130,17 +130,19 @@ class Workspace:
                 raise
             else:
                 if purpose.last is None:
-                    started_tasks = watchdog.started > len(run.snapshots)
-                    session.discard(session.main, started_tasks or not self.server.confined)
+                    session.discard(session.main, thoroughly=self._may_have_tasks(run))
                 return run
+
+    def _may_have_tasks(self, run: Run) -> bool:
+        """Unconfined, the judge is not told when a thread or process starts."""
+        return run.session.watchdog.started > len(run.snapshots) or not self.server.confined
 
     def _step(self, run: Run, step: PlannedCell, seconds: float, requests: Requests) -> None:
         session = run.session
         session.watchdog.next_cell(seconds)
         if step.role == "check":
             if requests.purpose.forks:
-                may_have = session.watchdog.started > len(run.snapshots) or not self.server.confined
-                if may_have and session.watchdog.extra_tasks():
+                if self._may_have_tasks(run) and session.watchdog.extra_tasks():
                     run.with_tasks.add(step.position)
                 run.listings[step.position] = run.listing()
                 run.snapshots[step.position] = session.copy(session.main)

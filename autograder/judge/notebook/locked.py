@@ -2,14 +2,11 @@
 
 import difflib
 import hashlib
-import re
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.reading import Written
 from autograder.judge.notebook.releases import grade_ids
 from autograder.records import Cell
-
-IMPORT = re.compile(r"(import|from)\s")
 
 
 def is_earlier_release(cell: Cell, own: Written) -> bool:
@@ -37,7 +34,7 @@ def added_lines(cell: Cell, text: str) -> str:
     rebound = set().union(*map(texts.defines, lost))
 
     def is_new(part: str) -> bool:
-        if IMPORT.match(part):
+        if texts.IMPORT.match(part):
             return True
         alike = difflib.get_close_matches(part[:300], [it[:300] for it in lost], 1, 0.7)
         return not alike and not texts.defines(part) & rebound

@@ -10,6 +10,7 @@ from autograder.roles import ANSWERS
 
 MAX_PARSED = 100_000
 DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
+IMPORT = re.compile(r"(import|from)\s")
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*$", re.M)
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

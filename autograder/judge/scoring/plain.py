@@ -19,14 +19,15 @@ def mark_test(
 ) -> AutoMark:
     """Take the score from the marking run, and any words for the student from the shown one."""
     report, trouble = marking.reports.get(position), marking.plan.trouble_at(position)
-    error = _error(report, solved.verdict(cell))
+    verdict = solved.verdict(cell)
+    error = _error(report, verdict)
     score, hint = 0.0, ""
     if trouble:
         hint = f"Your code {trouble[0].text}."
     elif report is None:
         hint = "This test was not reached."
     elif not error:
-        score = _score(cell, report, solved.verdict(cell))
+        score = _score(cell, report, verdict)
     if score < cell.points and error != "NotImplementedError":
         solved.require_pass(cell)
     passed = score >= cell.points and not error and not hint
