@@ -133,12 +133,21 @@ class Assignment(Record, frozen=True):
     confined: bool = True
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
     readable: tuple[str, ...] = ()  # further folders that every submission may read
+    follow_through: bool = True
 
     @property
     def has_skeleton(self) -> bool:
         """Whether students complete a file for which the source marks no solution."""
         unmarked = any(it.source == it.released for it in self.source.exercise_files.values())
         return unmarked or any(name in self.files for name in self.replaceable)
+
+
+class FollowThrough(Record, frozen=True):
+    """How a check was marked with the solution's versions of earlier answers that are wrong."""
+
+    causes: tuple[tuple[str, str], ...]  # the notebook and grade id of each one's own check
+    restored: float  # points
+    text: str  # for the student
 
 
 class AutoMark(Record, frozen=True):
@@ -155,6 +164,7 @@ class AutoMark(Record, frozen=True):
     answer: str = ""  # the student's text that this mark is about
     fingerprint: str = ""  # of a written answer, if `answer` leaves its pasted pictures out
     example: str = ""  # a wrong answer that is no known mistake, as a check cell would declare it
+    follow_through: FollowThrough | None = None
 
 
 class Note(Record, frozen=True):

@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from autograder.authoring.chains import try_chains
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.checks.declarations import Check, Variant, read_check
 from autograder.course.exercises import questions_by_answer
@@ -52,6 +53,7 @@ class Audit:
     seeds: int
     answers: tuple[AuditedAnswer, ...]
     problems: tuple[str, ...]
+    chains: int  # right answers that were tried on top of a wrong earlier one
 
     @property
     def sound(self) -> bool:
@@ -97,17 +99,21 @@ class _Target:
 def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
     assignment = for_judge(course, read_source(course, name), confined=not obstacle())
     source = assignment.source
+    chains = 0
     try:
         targets = _targets(source)
         with Pool(assignment) as pool:
             problems, broken = _try_declared(source, pool, seeds)
             if not broken:
                 problems += _mutate_quickly([it for it in targets if it.is_quick], pool)
+            if not broken and assignment.follow_through:
+                chains, lost = try_chains(source, pool)
+                problems += lost
     except SyntaxError as error:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
     if not broken:
         problems += _mutate_wholly(assignment, targets) or _unused_equivalents(targets)
-    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems))
+    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems), chains)
 
 
 def _targets(source: Source) -> list[_Target]:

@@ -56,7 +56,7 @@ def answered(source: Source, kind: str, chance: random.Random) -> dict[str, byte
                 chosen[id(cell)] = cell.released
             if variants:  # the first mistakes that an author thinks of are the common ones
                 weights = [1 / (rank + 1) for rank in range(len(variants))]
-                chosen[id(cell)] = _in_place(cell, chance.choices(variants, weights)[0])
+                chosen[id(cell)] = in_place(cell.worked, chance.choices(variants, weights)[0])
             elif kind == "unfinished" and position >= stop:
                 chosen[id(cell)] = cell.released
         for cell in notebook.cells:
@@ -78,9 +78,9 @@ def _variants(notebook: Notebook, answer: Cell, questions: list[Cell], wrong: bo
     return [code for code in found if defines(code) & defines(answer.worked)]
 
 
-def _in_place(cell: Cell, code: str) -> str:
-    """Return the answer cell with `code` for its solution, keeping its other definitions."""
-    parts = statements(cell.worked) or []
+def in_place(answer: str, code: str) -> str:
+    """Return an answer's text with `code` for its solution, keeping its other definitions."""
+    parts = statements(answer) or []
     replaced = [n for n, part in enumerate(parts) if defines(part) & defines(code)]
     place = replaced[-1] + 1 if replaced else len(parts)  # what follows may use the answer
     if defines(code) & used_names(code):  # it builds on the solution, as a subclass does

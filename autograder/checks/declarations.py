@@ -6,9 +6,10 @@ import textwrap
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from autograder.checks.uses import DEFINITIONS
+
 PRELUDE = "from autograder.checks.toolkit import *"  # takes the place of the `%%check` line
 HIDDEN_FOLLOW = "# Hidden tests follow when this is graded."
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SHORT = 40  # characters of a variant's name
 
 

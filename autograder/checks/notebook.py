@@ -78,18 +78,20 @@ def run_check(stops: Stops, names: list[str], source: str) -> None:
     name, namespace = ", ".join(names), stops.shell.user_ns
     warning = _stopped_answer(stops, names)
     outcomes = [] if warning else _judge(stops.shell, source)
+    has_passed = not warning and all(outcome.passed for outcome in outcomes)
     bundle = panel_bundle(
         name,
         outcomes,
         hidden_follow=HIDDEN_FOLLOW in source,
         answer=_quoted(namespace.get(name)),
         warning=warning,
+        remark="" if has_passed else _built_on(stops, names, source),
     )
     display(bundle, raw=True)
-    if not warning and all(outcome.passed for outcome in outcomes):
-        stops.failing.discard(name)
+    if has_passed:
+        stops.failing.difference_update(names)
         return
-    stops.failing.add(name)
+    stops.failing.update(names)
     if is_marking():
         raise CheckFailed(_wrapped(bundle["text/plain"]))
     # An error would stop Run All. nbgrader fails a cell that writes to stderr too, so this holds
@@ -104,6 +106,18 @@ def _judge(shell: Any, source: str) -> list[Outcome]:
         return [it.outcome for it in judge_here(shell.autograder_answers, source) if not it.skipped]
     except Unusable as problem:
         raise CheckFailed(str(problem)) from None
+
+
+def _built_on(stops: Stops, names: list[str], source: str) -> str:
+    from autograder.checks.earlier import remark
+
+    if not stops.failing.difference(names):
+        return ""
+    cells = stops.shell.autograder_answers.cells
+    files = stops.reloader.loaded.values() if stops.reloader else ()
+    return remark(
+        source, names, stops.failing, [cells._parse(it)[1] for it in cells.history], files
+    )
 
 
 def _stopped_answer(stops: Stops, names: list[str]) -> str:

@@ -79,10 +79,16 @@ def as_text(
     hint: str = "",
     answer: str = "",
     warning: str = "",
+    remark: str = "",
 ) -> str:
-    """`answer` quotes a short answer. A `warning` says why no test ran."""
+    """`answer` quotes a short answer. A `warning` says why no test ran.
+
+    A `remark` is about the earlier answers that this one builds on.
+    """
     verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
     lines = [f"{SIGNS[verdict]} {name}: {summary}"]
+    if remark:
+        lines.append(indent(remark, "  "))
     if hint:
         lines.append(indent(f"Likely cause: {hint}", "  "))
     for finding in findings(outcomes, hidden_follow):
@@ -111,9 +117,12 @@ def as_html(
     hint: str = "",
     answer: str = "",
     warning: str = "",
+    remark: str = "",
 ) -> str:
     verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
     parts = [_row(verdict, f"<b>{escape(name)}</b>: {with_code(summary)}", "margin-bottom: 4px")]
+    if remark:
+        parts.append(_aside(f"<b>{with_code(remark)}</b>", "margin-bottom: 4px"))
     if hint:
         parts.append(_aside(f"<b>Likely cause:</b> {with_code(hint)}", "margin-bottom: 4px"))
     for finding in findings(outcomes, hidden_follow):
@@ -135,6 +144,12 @@ def as_html(
 def with_code(text: str) -> str:
     """Return plain text as HTML, where `backticks` set code apart, as they do in hints."""
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return names as a sentence lists them, each in backticks."""
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _is_form_only(outcomes: Sequence[Outcome], hidden_follow: bool) -> bool:

@@ -1,16 +1,14 @@
 """Works out which answer cells each question judges. Everything else reads the result."""
 
-import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from autograder.checks.uses import STUDENT_NAME
 from autograder.course.imports import taken_from
 from autograder.judge.notebook import texts
 from autograder.records import Cell, Exercise, Notebook
 from autograder.roles import ANSWERS, checked_names
-
-STUDENT_NAME = re.compile(r"\bstudent\.(\w+)")
 
 
 def with_files(notebooks: Sequence[Notebook], files: Sequence[Cell]) -> tuple[Notebook, ...]:

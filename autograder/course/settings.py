@@ -36,6 +36,7 @@ class AssignmentSettings(Record, frozen=True, forbid_unknown_fields=True):
     weight: NonNegative = 1  # in the course total
     bonus: tuple[str, ...] = ()  # questions that add to the score, but not to the maximum
     slip_days: Days | None = None  # the most that a student can spend on this assignment
+    follow_through: bool | None = None  # in place of the course's setting
 
 
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
@@ -45,6 +46,7 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     assignments: dict[str, AssignmentSettings] = {}
     late: LatePolicy = LatePolicy()
     drop_lowest: Annotated[int, msgspec.Meta(ge=0)] = 0  # assignments, from the course total
+    follow_through: bool = True
     limits: Limits = Limits()
     readable: list[str] = []
     exchange: str = "exchange"

@@ -84,7 +84,10 @@ def settings_fingerprint(course: Course, name: str) -> str:
     """Return a digest of the settings that can change an automatic score."""
     readable = course.option("Autograder", "readable", course.settings.readable)
     folders = [str(folder) for folder in readable]  # as written, so that a course can be moved
-    return digest(course.limits, folders, course.ignored, _replaceable(course, name))[:16]
+    parts = [course.limits, folders, course.ignored, _replaceable(course, name)]
+    if not _follows_through(course, name):
+        parts.append("no follow-through")
+    return digest(*parts)[:16]
 
 
 def for_judge(course: Course, source: Source, confined: bool) -> Assignment:
@@ -100,7 +103,14 @@ def for_judge(course: Course, source: Source, confined: bool) -> Assignment:
         confined,
         tuple(str(path.resolve()) for path in private),
         tuple(course.readable),
+        _follows_through(course, source.name),
     )
+
+
+def _follows_through(course: Course, name: str) -> bool:
+    own = course.settings.of(name).follow_through
+    whole = course.option("Autograder", "follow_through", course.settings.follow_through)
+    return bool(whole if own is None else own)
 
 
 def _replaceable(course: Course, name: str) -> tuple[str, ...]:

@@ -20,6 +20,15 @@ class SameMistake(Record, frozen=True):
     students: tuple[Work, ...]
 
 
+class Carried(Record, frozen=True):
+    """Students whose mistake in one question was kept from costing points in later ones."""
+
+    cause: ShownQuestion  # one student's
+    later: tuple[ShownQuestion, ...]
+    students: tuple[Work, ...]
+    restored: float  # points; those that two mistakes stood in the way of are split between them
+
+
 class TestTally(Record, frozen=True):
     label: str
     hidden: bool
@@ -113,6 +122,31 @@ def _groups(
         )
         for members in sorted(alike.values(), key=len, reverse=True)
     )
+
+
+def carried(works: Sequence[Work]) -> list[Carried]:
+    """Return the mistakes that carried through, the commonest first."""
+    alike: dict[object, list[tuple[Work, ShownQuestion, ShownQuestion, float]]] = defaultdict(list)
+    for work in (it for it in works if it.score is not None):
+        by_key = {question.key: question for question in work.questions}
+        for later in work.questions:
+            followed = later.mark.follow_through if later.mark else None
+            for cause in (by_key[key] for key in followed.causes) if followed else ():
+                assert followed and cause.mark
+                share = followed.restored / len(followed.causes)
+                alike[cause.key, cause.blank, cause.mark.mistake].append(
+                    (work, cause, later, share)
+                )
+    groups = [
+        Carried(
+            rows[0][1],
+            tuple({later.key: later for _, _, later, _ in rows}.values()),
+            tuple({work.student: work for work, *_ in rows}.values()),
+            round(sum(share for *_, share in rows), 2),
+        )
+        for rows in alike.values()
+    ]
+    return sorted(groups, key=lambda group: -len(group.students))
 
 
 def concerns(work: Work) -> Iterator[Concern]:

@@ -40,6 +40,7 @@ def report_page(
         awaited=sum(len(work.awaited) for work in works if work.score is not None),
         attention=analysis.attention(works),
         items=items,
+        carried=analysis.carried(works),
         several=len({item.notebook for item in items}) > 1,
         max_answer=MAX_ANSWER,
         script_hash=base64.b64encode(script).decode(),
@@ -63,7 +64,7 @@ def _data(works: Sequence[Work], links: Mapping[str, str]) -> Markup:
         hint = question.mark.hint if question.mark else ""
         return [
             question.score,
-            stored(str(parts.remark(question)).strip()),
+            stored(parts.remark(question).striptags()),
             tests(question.outcomes, hint),
             stored(shorten(question.answer, MAX_ANSWER)),
             stored(work.comments.get(question.key, "")),

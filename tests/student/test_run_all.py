@@ -25,6 +25,19 @@ def test_a_blank_notebook_runs_to_its_end_without_a_traceback(tmp_path):
     assert shown(ran["end"]) == "the end"
 
 
+def test_a_failed_check_says_that_it_used_an_answer_whose_check_fails(tmp_path):
+    checking = "%%check four\ndef test_one(student):\n    assert student.four(1) == 4"
+    work = [
+        cell("def twice(x):\n    return double(x)\ndef four(x):\n    return twice(twice(x))"),
+        check("on_it", 1, checking),
+        cell("def four(double):\n    return 3 * double"),
+        check("on_its_own", 1, checking),
+    ]
+    ran = run_all(hand_out(tmp_path, cells(double="def double(x):\n    return 3 * x") + work))
+    assert "This uses your `double`, whose own check has not passed." in shown(ran["on_it"])
+    assert "This uses" not in shown(ran["on_its_own"]) + shown(ran["check_double"])
+
+
 def test_a_stub_in_a_class_is_named_as_the_student_sees_it(tmp_path):
     work = [
         cell("class Money:\n    raise NotImplementedError()", id="body"),

@@ -14,7 +14,7 @@ from unittest import mock
 import pytest
 
 from autograder.checks.failure import Failure
-from autograder.checks.remote.handles import Names, Notebook, about
+from autograder.checks.remote.handles import Names, Notebook, about, known
 from autograder.sandbox.inside.answers.operations import (
     METHODS,
     OPERATIONS,
@@ -66,7 +66,10 @@ class Lender:
             it = about(error)
             with contextlib.suppress(Failure):
                 sent = error if it and it.link is self.link else _Unbuilt(error)
-                return {"raised": key, "value": self.dump(sent)}
+                answer = {"raised": key, "value": self.dump(sent)}
+                if it and it.link is not self.link and type(name := known(type(error)).key) is str:
+                    answer["kind"] = name
+                return answer
         return {"raised": key, "value": self.dump(kind.__new__(kind))}  # type: ignore[call-overload]
 
     def reference_to(self, value: Any) -> tuple[Any, ...] | None:

@@ -17,7 +17,7 @@ from autograder.checks.remote.replies import Origin, Reader
 from autograder.checks.remote.sharing import Share, SharedFolders
 from autograder.checks.remote.surroundings import Surroundings, random_state
 from autograder.sandbox.inside.answers.aliases import MAX_ALIASES, RESULT, Aliases
-from autograder.sandbox.inside.answers.arguments import mutable_parts
+from autograder.sandbox.inside.answers.arguments import differs, form, mutable_parts, snapshot
 from autograder.sandbox.inside.answers.operations import CALLBACK
 from autograder.wire import WireError, unpack
 from autograder.wire.standard import typed
@@ -257,13 +257,24 @@ class Link:
                 if self.terms.surroundings.captures():  # it must keep its place among the answer's
                     stack.enter_context(contextlib.redirect_stdout(printed["stdout"]))
                     stack.enter_context(contextlib.redirect_stderr(printed["stderr"]))
-                answer = {"value": self.lender.dump(self.lender.serve(*question))}
+                answer = self._serve(*question)
         except Undefined as error:  # its hint quotes a name, which the answer may have chosen
             answer = self.lender.dump_error(AttributeError(error.reason))
         except BaseException as error:
             answer = self.lender.dump_error(error)
         texts = {name: stream.getvalue() for name, stream in printed.items() if stream.tell()}
         return {"op": "return", **answer, **texts}
+
+    def _serve(self, operation: str, reflected: bool, key: int, args: Any, kwargs: Any) -> Any:
+        """Return the result, with each argument that has changed by its position or name."""
+        given = [it for it in (*enumerate(args), *kwargs.items()) if form(it[1])]
+        before = [[(part, snapshot(part)) for part in mutable_parts(it)] for _, it in given]
+        result = self.lender.serve(operation, reflected, key, args, kwargs)
+        answer = {"value": self.lender.dump(result)}
+        pairs = zip(given, before, strict=True)
+        if after := [it for it, parts in pairs if any(differs(*part) for part in parts)]:
+            answer["after"] = self.lender.dump(after)
+        return answer
 
 
 def _place_of_result(operation: str, label: str, source: Place, wanted: bool) -> Place:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autograder.checks.failure import Failure
-from autograder.checks.remote.changes import write_back
 from autograder.checks.remote.classes import Classes, can_be_raised
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.handles import (
@@ -23,6 +22,7 @@ from autograder.checks.remote.handles import (
     known,
 )
 from autograder.checks.remote.lending import Lender
+from autograder.sandbox.inside.answers.changes import write_back
 from autograder.wire import unpack
 from autograder.wire.standard import typed
 

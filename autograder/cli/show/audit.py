@@ -20,6 +20,8 @@ def report(audit: Audit) -> Iterator[str]:
         yield f"\n{problem}"
     if audit.sound:
         yield "Each mistake loses points and gets its hint; each alternative earns full marks."
+    if audit.sound and audit.chains:
+        yield f"Right answers keep their points on top of earlier mistakes ({audit.chains} tried)."
 
 
 def _survivors(answer: AuditedAnswer) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autograder.checks.failure import Failure
 from autograder.judge.execution.plan import RESTARTS
@@ -94,4 +94,18 @@ class Reruns:
         return Seat(run.session, run.session.main, watchdog.spent + limits.notebook_seconds, leave)
 
 
-Stage = Forks | Reruns
+class Once:
+    """One process, which its owner ends. Nothing takes its place after a stop."""
+
+    in_place = False
+
+    def __init__(self, seat: Seat) -> None:
+        self.seats = [replace(seat, leave=lambda stopped: None)]
+
+    def enter(self) -> Seat:
+        if not self.seats:
+            raise Failure.with_hint("Your code was stopped.")
+        return self.seats.pop()
+
+
+Stage = Forks | Reruns | Once

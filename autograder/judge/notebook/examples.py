@@ -12,7 +12,7 @@ from autograder.checks.declarations import target_of
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.rebuilt import Placed, Rebuilt
 from autograder.judge.notebook.statements import Statement, statements_in
-from autograder.judge.notebook.variants import homes
+from autograder.judge.notebook.variants import asked_names, homes
 from autograder.records import AutoMark, Cell
 from autograder.roles import checked_names
 
@@ -30,6 +30,7 @@ def example(rebuilt: Rebuilt, position: int, marks: Collection[AutoMark]) -> str
     [mark] = [it for it in marks if it.grade_id == question.grade_id]
     [answers] = [it.answers for it in notebook.exercises if it.question == question.grade_id]
     lost = {it.grade_id for it in marks if it.outcomes and it.score != it.max_score}
+    lost -= {name for _, name in mark.follow_through.causes} if mark.follow_through else set()
     right = {name for it in notebook.exercises if it.question not in lost for name in it.answers}
     right -= {name for it in notebook.exercises if it.question in lost for name in it.answers}
 
@@ -37,9 +38,7 @@ def example(rebuilt: Rebuilt, position: int, marks: Collection[AutoMark]) -> str
     cells += [it for it in rebuilt.cells[:position] if it.cell_type == "code" and it.runs]
     home = homes(notebook, question)
     targets = [target_of(name) for name in checked_names(question.source)]
-    asked = {*targets, *re.findall(r"\bstudent\.(\w+)", question.source)}
-    if targets[0] not in home:  # it names a module, so the tests say what they take from it
-        asked |= {name for name in re.findall(r"\.(\w+)", question.source) if home.get(name)}
+    asked = asked_names(notebook, question)
 
     written = list(_written(cells, notebook.cells, answers, right))
     if len(written) > MAX_STATEMENTS:

@@ -4,6 +4,7 @@ import ast
 import functools
 from dataclasses import dataclass
 
+from autograder.checks.uses import altered, owner
 from autograder.judge.notebook import texts
 
 
@@ -31,34 +32,22 @@ def statements_in(code: str) -> tuple[Statement, ...]:
 def _statement(text: str) -> Statement:
     tree = texts.parse(text) or ast.Module([], [])
     is_definition = any(isinstance(it, texts.SCOPES) for it in tree.body)
-    binds, imports, alters = texts.global_names(text), set(), set()
+    binds, imports = texts.global_names(text), set()
     for node in () if is_definition else ast.walk(tree):
         match node:
             case ast.alias(name=name, asname=alias):
                 imports.add(alias or name.partition(".")[0])
             case ast.Name(ctx=ast.Del()):
                 binds.add(node.id)
-            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                alters |= _owner(node)
-            case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
-                alters |= _owner(method)
     reads = texts.used_names(text)
-    reads |= {
-        n for it in ast.walk(tree) if isinstance(it, ast.AugAssign) for n in _owner(it.target)
-    }
+    reads |= {n for it in ast.walk(tree) if isinstance(it, ast.AugAssign) for n in owner(it.target)}
     attributes = {it.attr for it in ast.walk(tree) if isinstance(it, ast.Attribute)}
     return Statement(
         text,
         frozenset(binds),
         frozenset(imports),
-        frozenset(alters),
+        frozenset() if is_definition else frozenset(altered(tree)),
         frozenset(reads),
         frozenset(attributes),
         is_definition,
     )
-
-
-def _owner(node: ast.expr) -> set[str]:
-    while isinstance(node, (ast.Attribute, ast.Subscript)):
-        node = node.value
-    return {node.id} if isinstance(node, ast.Name) else set()

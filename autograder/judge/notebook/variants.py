@@ -1,13 +1,16 @@
 """Where a mistake or an alternative goes: into the notebook, or into an exercise file."""
 
 import inspect
+import re
 from dataclasses import replace
 
-from autograder.checks.declarations import Check, Variant
+from autograder.checks.declarations import Check, Variant, target_of
 from autograder.checks.reloading import redefine
+from autograder.checks.uses import STUDENT_NAME
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.statements import statements_in
 from autograder.records import Cell, Notebook
+from autograder.roles import checked_names
 
 NOTEBOOK = ""  # in place of a file's path
 
@@ -18,6 +21,15 @@ def homes(notebook: Notebook, question: Cell) -> dict[str, str]:
     answers = [it for it in notebook.cells if it.role == "answer"]
     answers.sort(key=lambda it: (it.grade_id in own, not it.file))
     return {name: it.file for it in answers for name in texts.global_names(it.worked)}
+
+
+def asked_names(notebook: Notebook, question: Cell) -> set[str]:
+    """Return the names that a check's tests take from the notebook and its files."""
+    home, targets = homes(notebook, question), map(target_of, checked_names(question.source))
+    asked = [*targets, *STUDENT_NAME.findall(question.source)]
+    if asked[0] not in home:  # it names a module, so the tests say what they take from it
+        asked += [name for name in re.findall(r"\.(\w+)", question.source) if home.get(name)]
+    return set(asked)
 
 
 def pieces(notebook: Notebook, question: Cell, check: Check, variant: Variant) -> dict[str, str]:

@@ -16,11 +16,12 @@ from autograder.sandbox.refusals import Refusal
 
 if TYPE_CHECKING:  # pytest is loaded only for assignments that have check cells
     from autograder.checks.runner import Judgement
+    from autograder.judge.scoring.follow_through.marking import Follower
 
 RERUNS = 2  # times the notebook's limit, for all the checks that need a run of their own
 
 
-def mark_in_forks(scorer: Scorer, is_second_try: bool) -> list[int]:
+def mark_in_forks(scorer: Scorer, is_second_try: bool, follower: "Follower | None") -> list[int]:
     """Run all visible tests, then all hidden ones. Return the checks that must be tried again.
 
     The notebook has finished by now, so nothing that the student will read is made after a
@@ -28,16 +29,20 @@ def mark_in_forks(scorer: Scorer, is_second_try: bool) -> list[int]:
     """
     watchdog, limits, pending = scorer.run.session.watchdog, scorer.run.plan.limits, []
     in_place = not is_second_try and not any(step.trouble for step in scorer.run.plan.steps)
-    to_retry = []
+    to_retry, failing = [], list[int]()
     until = watchdog.spent + limits.notebook_seconds
     for position, cell in scorer.graded.items():
         if cell.role == "check":
             checker = scorer.reference.checker(scorer.notebook, cell)
-            trial = Trial(Forks(scorer.run, position, until, in_place), limits, checker.seconds)
+            is_kept = follower is not None and follower.keeps_fork(position, failing)
+            stage = Forks(scorer.run, position, until, in_place and not is_kept)
+            trial = Trial(stage, limits, checker.seconds)
             try:
                 is_faithful = scorer.run.is_faithful(position)
                 visible = checker.run_all(trial, scorer.lines, hidden=False)
                 scorer.refusals[position] |= watchdog.take_refusals()
+                if not all(it.outcome.passed for it in visible):
+                    failing.append(position)
                 pending.append((position, checker, trial, visible, is_faithful))
             except BrokenCheck as broken:
                 scorer.faults.append(("grader error", f"{cell.grade_id} {broken}"))
@@ -53,8 +58,12 @@ def mark_in_forks(scorer: Scorer, is_second_try: bool) -> list[int]:
             scorer.refusals[position].clear()
             to_retry.append(position)
         else:
-            scorer.doubtful |= "crash" in trial.stops or (in_place and bool(trial.stops))
+            scorer.doubtful |= "crash" in trial.stops or (
+                trial.stage.in_place and bool(trial.stops)
+            )
             _take_check(scorer, position, judgements, trial)
+    if follower and (is_second_try or not scorer.doubtful):
+        follower.in_forks(to_retry)
     return to_retry
 
 

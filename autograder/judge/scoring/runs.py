@@ -31,6 +31,11 @@ class Runner:
             kernel: Workspace(server, "student", assignment.files)
             for kernel, server in servers.items()
         }
+        self.library = None
+        if reference.suite and assignment.follow_through:  # only checks need pytest
+            from autograder.judge.scoring.follow_through.marking import Library
+
+            self.library = Library(reference)
 
     def score(self, chosen: list[Rebuilt], files: Files) -> list[Scorer]:
         scorers = self._score(chosen, files, is_second_try=False)
@@ -42,15 +47,18 @@ class Runner:
 
     def _score(self, chosen: list[Rebuilt], files: Files, is_second_try: bool) -> list[Scorer]:
         """A notebook starts with the files that the one before it left, in a run of its kind."""
-        scorers, shown_files, marking_files = [], files, files
+        scorers, shown_files, marking_files = list[Scorer](), files, files
         may_agree = tricks.may_agree_with_anything(self._own_code(chosen, files))
         for rebuilt in chosen:
             workspace, is_last = self.workspaces[rebuilt.notebook.kernel], rebuilt is chosen[-1]
             with workspace.running(rebuilt, shown_files, Purpose()) as shown:
                 left = {} if is_last else workspace.scratch.read()  # before any hidden input
                 scorer = Scorer(rebuilt, shown, self.reference)
-                to_retry = check_cells.mark_in_forks(scorer, is_second_try)
+                follower = self.library.follower(scorer, scorers) if self.library else None
+                to_retry = check_cells.mark_in_forks(scorer, is_second_try, follower)
             check_cells.mark_in_reruns(scorer, to_retry, workspace, shown_files)
+            if follower and (is_second_try or not scorer.doubtful):
+                follower.in_reruns(workspace, shown_files)
             marking, marking_left = shown, left
             if scorer.tests or (marking_files != shown_files and not is_last):
                 purpose = self._marking_purpose(scorer, is_last)

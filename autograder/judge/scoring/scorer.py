@@ -108,7 +108,10 @@ class Scorer:
     def leave_to_a_person(self, position: int, why: str) -> None:
         self.marks[position] = replace(self.marks[position], score=None)
         self._waiting.add(position)
-        if (note := Note(why, self.notebook.name, attention=True)) not in self.notes:
+        self.add_note(Note(why, self.notebook.name, attention=True))
+
+    def add_note(self, note: Note) -> None:
+        if note not in self.notes:
             self.notes.append(note)
 
     def _could_be_right(self, question: Cell) -> bool:
@@ -155,4 +158,6 @@ class Scorer:
         if mark := self.marks.get(position):
             safe = [outcome.for_student() for outcome in mark.outcomes]
             name = mark.grade_id.removeprefix("check_")
-            self.outputs[position] = [Display(panel_bundle(name, safe, hint=mark.hint))]
+            remark = mark.follow_through.text if mark.follow_through else ""
+            panel = panel_bundle(name, safe, hint=mark.hint, remark=remark)
+            self.outputs[position] = [Display(panel)]

@@ -208,6 +208,11 @@ class Server:
             os.close(own)
         self.shell.outputs.take_descriptors()
 
+    def go_home(self, request: dict[str, Any]) -> bytes:
+        """Enter the working folder, which the judge has made anew."""
+        os.chdir(self.cwd)
+        return pack({})
+
     def reusable(self, request: dict[str, Any]) -> bytes:
         """Return whether the cells run here left only memory, which is all that a fork copies."""
         self.cwd = os.getcwd()

@@ -9,10 +9,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from autograder.sandbox.inside.answers import arguments
+from autograder.sandbox.inside.answers import arguments, replacing
 from autograder.sandbox.inside.answers.aliases import RESULT, Aliases
 from autograder.sandbox.inside.answers.barring import Watcher, resolve
 from autograder.sandbox.inside.answers.cells import Cells
+from autograder.sandbox.inside.answers.changes import write_back
 from autograder.sandbox.inside.answers.claims import JUDGING, agrees_blindly, equals_anything
 from autograder.sandbox.inside.answers.console import Console
 from autograder.sandbox.inside.answers.drawing import closing_new_figures, keeping_figures
@@ -190,6 +191,20 @@ class Call:
         else:
             self.answers.namespace.pop(name, None)
 
+    def _find(self, name: str, file: str) -> Any:
+        self.name = name
+        return replacing.home(self.own, file).get(name, ABSENT)
+
+    def _replace(self, name: str, file: str, value: Any, spared: list[str]) -> None:
+        replacing.replace(self.own, name, file, value, spared)
+
+    def _run_cell(self, request: dict[str, Any]) -> None:
+        """Run one of the notebook's cells while its stand-ins can be called."""
+        self.answers.cells.shell.run(request)
+
+    def _nothing(self) -> None:
+        """The request and the reply still carry the changes to shared files."""
+
     def _getattr(self, owner: Any, name: str) -> Any:
         with self._watching():
             return getattr(owner, name, ABSENT)
@@ -300,10 +315,21 @@ class Call:
             for name in ("stdout", "stderr"):
                 self.console.write(name, request.get(name, ""))
             value = answers.load(request["value"])
+            given = {**dict(enumerate(question[3])), **question[4]}
+            for place, after in answers.load(request["after"]) if "after" in request else ():
+                write_back(given[place], after)
         if "raised" not in request:
             return value
-        answers.stand_ins.add(request["raised"], value)
-        raise value
+        raise self._own_error(request, value)
+
+    def _own_error(self, request: dict[str, Any], error: BaseException) -> BaseException:
+        """Return another notebook's exception as one of this notebook's class of that name."""
+        with contextlib.suppress(LookupError, TypeError):
+            kind = self.answers.objects.find(request["kind"])
+            if issubclass(kind, Exception):
+                return kind.__new__(kind, *error.args)  # type: ignore[no-any-return]
+        self.answers.stand_ins.add(request["raised"], error)
+        return error
 
     def _report_error(self, error: BaseException) -> None:
         namespace = self.answers.namespace

@@ -1,10 +1,8 @@
-"""Gives a test's arguments the changes that an answer made to its copies of them."""
+"""Gives a caller's arguments the changes that the other side made to its copies of them."""
 
 import contextlib
 import random
 from typing import Any
-
-import numpy as np
 
 from autograder.sandbox.inside.answers.aliases import refill
 from autograder.sandbox.inside.answers.arguments import form
@@ -32,6 +30,8 @@ def write_back(part: Any, after: Any) -> None:
 
 def _move_on(generator: Any) -> None:
     """Let the next call draw other numbers. An answer must not choose what a test draws next."""
+    import numpy as np
+
     if isinstance(generator, random.Random):
         generator.seed(generator.getrandbits(64))
     elif isinstance(generator, np.random.RandomState):
