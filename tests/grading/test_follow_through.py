@@ -421,6 +421,18 @@ def test_answers_in_a_file_follow_through_into_later_notebooks(tmp_path):
         assert lost(lab.pool.judge(Submission(files))) == {"mean"}
 
 
+def test_a_solution_that_uses_the_judged_answer_is_not_lent(tmp_path):
+    cells = [
+        CELLS[0],
+        solution("inner", "def inner(x):", "return 2 * x"),
+        solution("outer", "def outer(x):", "return inner(x) + 1"),
+        checked("outer", "assert student.outer(1) == 3"),
+        checked("inner", "assert student.outer(2) - student.outer(1) == 2"),
+    ]
+    with Lab(make_course(tmp_path, cells, ROOMY)).judging() as lab:
+        assert lost(grade(lab, inner="def inner(x):\n    return x")) == {"outer", "inner"}
+
+
 def test_what_a_cell_prints_follows_through(tmp_path):
     cells = [
         *CELLS[:3],

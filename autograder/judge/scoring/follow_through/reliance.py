@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from autograder.checks.declarations import target_of
 from autograder.checks.uses import Dependencies, Use, use_of
 from autograder.judge.notebook import texts
+from autograder.judge.notebook.rebuilding import solved
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.variants import asked_names, homes
 from autograder.records import Cell, Notebook
@@ -80,6 +81,10 @@ class Reliance:
         bases = {name for it in self.lines for name in it.use.bases}
         reached = set() if is_choice(check) else self.dependencies.reached(self.roots)
         self.answers = [it for it in wrong if it.name in reached - judged - bases]
+        if self.answers:  # the solution's version of one must not bring in what this check judges
+            lines = _lines(solved(notebook), notebook.cells.index(check))
+            giving = Dependencies([it.use for it in lines], in_files).dependants(judged)
+            self.answers = [it for it in self.answers if it.name not in giving]
 
     def direct(self, replaced: Collection[Answer]) -> list[Answer]:
         """Return the replaced answers that are used, and not only by another replaced one."""
