@@ -37,9 +37,9 @@ class Chain:
 def try_chains(source: Source, pool: Pool) -> tuple[int, list[str]]:
     """Return how many pairs of answers were tried, and those in which the right one lost points."""
     jobs = [
-        (chains, Submission(version(source, partial(_text, notebook, choices))))
+        (chains, Submission(work_with(source, notebook, choices)))
         for notebook in source.notebooks
-        for choices, chains in _packed(list(_chains(notebook, pool)))
+        for choices, chains in _packed(list(chains_in(notebook, pool)))
     ]
     problems = []
     for chains, graded in pool.run(jobs):
@@ -54,11 +54,16 @@ def try_chains(source: Source, pool: Pool) -> tuple[int, list[str]]:
     return sum(len(chains) for chains, _ in jobs), sorted(problems)
 
 
+def work_with(source: Source, notebook: Notebook, choices: Choices) -> dict[str, bytes]:
+    """Return the files of a student who gave the chosen answers, and the solution elsewhere."""
+    return version(source, partial(_text, notebook, choices))
+
+
 def _named(wrong: Variant) -> str:
     return wrong.name if wrong is BLANK else f"the mistake {wrong.name}"
 
 
-def _chains(notebook: Notebook, pool: Pool) -> Iterator[Chain]:
+def chains_in(notebook: Notebook, pool: Pool) -> Iterator[Chain]:
     checks = {it.grade_id: it for it in notebook.cells if it.role == "check"}
     declared = {name: read_check(it.source, it.released) for name, it in checks.items()}
     above: list[Answer] = []
