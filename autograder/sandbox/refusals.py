@@ -14,6 +14,7 @@ class Refusal(Enum):
     SHARING = b"s"
     INPUT = b"i"
     DISK = b"d"
+    KERNEL = b"k"
     OTHER = b"o"
 
 
@@ -25,6 +26,7 @@ WORDS = {
     Refusal.SHARING: "a socket or semaphore, as multiprocessing uses between processes",
     Refusal.INPUT: "keyboard input, since nobody is there to answer input()",
     Refusal.DISK: "disk space",
+    Refusal.KERNEL: "a part of Jupyter's kernel that the grader does not have",
     Refusal.OTHER: "a system call that the sandbox does not allow",
 }
 

@@ -21,6 +21,19 @@ def using(value, before=""):
     return f"{before}\ndef f(x):\n    return x * ({value})"
 
 
+ASKS = "import os, sys\nfrom ipykernel.zmqshell import ZMQInteractiveShell\nip = get_ipython()"
+IN_A_NOTEBOOK = [
+    "ip.kernel",
+    "ip.has_trait('kernel')",
+    "'IPKernelApp' in ip.config",
+    "ip.config['IPKernelApp']['connection_file'].endswith('.json')",
+    "type(ip).__name__ == 'ZMQInteractiveShell'",
+    "'ipykernel.zmqshell' in str(ip)",
+    "isinstance(ip, ZMQInteractiveShell)",
+    "'JPY_PARENT_PID' in os.environ",
+    "ip.kernel.shell is ip and ip.kernel.language_info['name'] == 'python'",
+    "ip.kernel.get_parent()['header']['msg_id'] == ip.parent_header['msg_id']",
+]
 HABITS = {
     "plain": F,
     "wrong": "def f(x):\n    return x + 2",
@@ -123,6 +136,20 @@ HABITS = {
     "captured cell": f"%%capture\n{F}",
     "main guard": f"if __name__ == '__main__':\n    two = 2\n{using('two')}",
     "draws": using("len(plt.plot([1], [1], [2], [2]))", "import matplotlib.pyplot as plt"),
+    **{f"asks {question}": using(f"1 + bool({question})", ASKS) for question in IN_A_NOTEBOOK},
+    "looks for ipykernel": using("1 + ('ipykernel' in sys.modules)", "import sys"),
+    "widgets": using(
+        "slider.value",
+        "import ipywidgets as w\nslider = w.IntSlider(1)\n"
+        "with w.Output():\n    w.interact(lambda n: n, n=slider)\nslider.value = 2",
+    ),
+    "progress widget": using(
+        "1 + hasattr(tqdm([1]), 'container')", "from tqdm.auto import tqdm\nlist(tqdm([1]))"
+    ),
+    "listens to the browser": using(
+        "1 + ('own' in comms.targets)",
+        "comms = get_ipython().kernel.comm_manager\ncomms.register_target('own', print)",
+    ),
     "deletes the answer later": (F, "del f"),
     "redefines the answer later": (F, "def f(x):\n    return 0"),
 }

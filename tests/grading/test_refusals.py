@@ -53,8 +53,11 @@ REFUSED = {
     ),
     "manager": ("multiprocessing.Manager()", "socket or semaphore"),
     "input": ("input('Which factor? ')", "keyboard input"),
+    "kernel": ("get_ipython().kernel.session", "Jupyter's kernel"),
+    "connection": ("ipykernel.get_connection_file()", "Jupyter's kernel"),
+    "its file": ("open(get_ipython().config.IPKernelApp.connection_file)", "Jupyter's kernel"),
 }
-IMPORTS = "import multiprocessing, os, socket, sqlite3, subprocess\n"
+IMPORTS = "import ipykernel, multiprocessing, os, socket, sqlite3, subprocess\n"
 
 
 def marks(graded):
@@ -74,6 +77,28 @@ def test_points_lost_after_a_refusal_wait_for_a_person(lab, own, kind, where):
     graded = lab.grade(lab.notebook(double=IMPORTS + code[where], show=""))
     assert (graded.result.status, marks(graded)) == ("needs review", [None, 2])
     assert named in notes(graded) and "for check_double." in graded.result.reason
+
+
+@pytest.mark.parametrize(
+    "member",
+    [
+        "get_ipython().payloadpage_page",
+        "get_ipython().display_pub.register_hook",
+        "sys.stdout.parent_header",
+        "IPython.Application.instance().kernel",
+    ],
+)
+def test_a_member_that_only_a_real_kernel_has_is_named(lab, member):
+    graded = lab.grade(lab.notebook(double=f"import IPython, sys\n{member}\n{DOUBLE}"))
+    assert marks(graded) == [None, 2] and "Jupyter's kernel" in notes(graded)
+
+
+def test_what_the_kernel_serves_excuses_no_wrong_answer(lab):
+    code = "import ipywidgets, tqdm.auto\nwith ipywidgets.Output():\n    list(tqdm.auto.trange(2))\n"
+    code += "display(get_ipython().kernel)\nget_ipython().kernel.do_shutdown(True)\n"
+    graded = lab.grade(lab.notebook(double=f"{code}{DOUBLE} + 1"))
+    assert scores(graded) == {"check_double": 0, "check_total": 2}
+    assert "Error" not in json.dumps(json.loads(graded.notebooks["lab"])["cells"][3])
 
 
 def test_a_program_that_is_refused_a_folder_is_noticed(lab):

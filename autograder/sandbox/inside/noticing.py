@@ -11,6 +11,7 @@ from subprocess import CalledProcessError
 from typing import Any
 
 from autograder.sandbox.inside.errors import ERROR_EVENT
+from autograder.sandbox.inside.kernel import CONNECTION_FILE, SHELL_MODULE
 from autograder.sandbox.refusals import Refusal
 
 # Libraries look in these, and go on without what they cannot read.
@@ -23,6 +24,8 @@ BY_NUMBER = {
     errno.ENOSPC: Refusal.DISK,
     errno.EDQUOT: Refusal.DISK,
 }
+# In Jupyter, the shell, its streams and the application have more members than these modules give.
+STAND_INS = (SHELL_MODULE, "autograder.sandbox.inside.outputs", "traitlets.config.application")
 
 
 class Noticer:
@@ -32,7 +35,10 @@ class Noticer:
         self.libraries: tuple[str, ...] = ()  # a path that starts so needs no closer look
         self.searched = set(sys.path)  # libraries list each of these, to see what is installed
         self.real_tmp = ""
-        self.handlers: dict[str, Callable[..., None]] = {ERROR_EVENT: self._error}
+        self.handlers: dict[str, Callable[..., None]] = {
+            ERROR_EVENT: self._error,
+            "import": self._import,
+        }
         handlers = self.handlers
 
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
@@ -58,6 +64,8 @@ class Noticer:
 
     def _path(self, given: Any, creates: bool = False) -> None:
         path = os.fsdecode(given)
+        if path == CONNECTION_FILE:
+            self.tell(Refusal.KERNEL)
         if not (path.startswith("/") or ".." in path) or path.startswith(self.libraries):
             return
         if path in self.searched:
@@ -81,6 +89,11 @@ class Noticer:
         if family == socket.AF_UNIX and is_new and not _is_importing():
             self.tell(Refusal.SHARING)
 
+    def _import(self, module: str, *rest: object) -> None:
+        """This module is the way to the kernel's application and its connection."""
+        if module == "ipykernel.kernelapp" and not _is_importing():
+            self.tell(Refusal.KERNEL)
+
     def _error(self, error: BaseException | None) -> None:
         for _ in range(20):
             if error is None:
@@ -89,6 +102,8 @@ class Noticer:
                 self.tell(_refusal(error))
             elif isinstance(error, CalledProcessError) and was_denied(f"{error.stderr}"):
                 self.tell(Refusal.FILE)
+            elif isinstance(error, AttributeError) and type(error.obj).__module__ in STAND_INS:
+                self.tell(Refusal.KERNEL)
             error = error.__cause__ or error.__context__
 
 

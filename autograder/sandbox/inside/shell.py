@@ -17,11 +17,13 @@ from typing import Any, NoReturn
 
 from IPython.core.error import UsageError
 from IPython.core.interactiveshell import InteractiveShell
+from traitlets import Instance
 from traitlets.config import Config
 
-from autograder.sandbox.inside import tampering
+from autograder.sandbox.inside import surroundings, tampering
 from autograder.sandbox.inside.errors import describe_error
 from autograder.sandbox.inside.givens import DEFINITIONS, Givens
+from autograder.sandbox.inside.kernel import CONNECTION_FILE, Kernel, pass_for_ipykernels
 from autograder.sandbox.inside.origins import Origins
 from autograder.sandbox.inside.outputs import CapturedStream, Hook, Outputs, Publisher
 from autograder.sandbox.inside.verdicts import is_complaint, verdict
@@ -36,16 +38,20 @@ NO_KEYBOARD = "nobody is there to answer input() when a notebook is graded"
 class Shell(InteractiveShell):
     """`judge/execution/requests.py` says what a request holds."""
 
-    kernel = None  # pandas and others look for this to tell a notebook from a terminal
+    kernel = Instance(Kernel)
     under_grader = True
 
     @classmethod
     def create(cls) -> "Shell":
-        cls.__name__ = cls.__qualname__ = "ZMQInteractiveShell"  # how libraries spot a notebook
-        config = Config(HistoryManager={"enabled": False})
+        pass_for_ipykernels(cls)
+        surroundings.copy_batches_from_workers()
+        config = Config(
+            HistoryManager={"enabled": False}, IPKernelApp={"connection_file": CONNECTION_FILE}
+        )
         shell: Shell = cls.instance(
             config=config, display_pub_class=Publisher, displayhook_class=Hook, display_page=True
         )
+        shell.kernel = Kernel(shell)
         shell.outputs = Outputs(shell.note_refusal)
         shell.streams = {name: CapturedStream(shell, name) for name in ("stdout", "stderr")}
         shell.origins = Origins()
@@ -259,6 +265,14 @@ class Shell(InteractiveShell):
         self.exit_code = self.user_ns["_exit_code"] = done.returncode
         if done.returncode and INSTALLS.search(command):
             self.note_refusal(Refusal.INSTALLING)
+
+    def get_parent(self) -> dict[str, Any]:
+        return self.kernel.get_parent()
+
+    parent_header = property(get_parent)
+
+    def set_parent(self, parent: object) -> None:
+        """Do nothing, because all output goes to the running cell."""
 
     def enable_gui(self, gui: Any = None) -> None:
         """Do nothing, because there is no screen."""

@@ -3,8 +3,11 @@
 import contextlib
 import fnmatch
 import importlib
+import os
+import pickle
 import random
 import sys
+import traceback
 import types
 from typing import Any
 
@@ -41,6 +44,28 @@ def avoid_proc() -> None:
     """Only a submission's first process may read /proc/self; threadpoolctl has another way."""
     with contextlib.suppress(ImportError):
         importlib.import_module("threadpoolctl").__dict__["_HAS_PROCFS"] = False
+
+
+def copy_batches_from_workers() -> None:
+    """Have the workers of PyTorch's `DataLoader` send their tensors as copies.
+
+    To share them, they would need a named socket. A worker never uses a batch again, so a copy
+    does as well. Between other processes it would not, and there the socket is refused.
+    """
+
+    def as_copy(tensor: Any) -> Any:
+        return pickle.loads, (pickle.dumps(tensor.clone()),)  # a view would bring all its data
+
+    def in_child() -> None:
+        if "torch" not in sys.modules:
+            return
+        callers = {it.f_globals.get("__name__") for it, _ in traceback.walk_stack(sys._getframe())}
+        if "torch.utils.data.dataloader" in callers:
+            from multiprocessing.reduction import ForkingPickler
+
+            ForkingPickler.register(sys.modules["torch"].Tensor, as_copy)
+
+    os.register_at_fork(after_in_child=in_child)
 
 
 def warm_up() -> None:
