@@ -12,15 +12,15 @@ import inspect
 import os
 import re
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from types import FrameType
 from typing import Any
 
 from autograder.checks.needs import Needs
 from autograder.checks.reloading import Reloader
+from autograder.sandbox.inside.answers.bindings import bound_names
 
 RAISE = "`raise NotImplementedError()`"
-SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class Notice(Exception):
@@ -158,7 +158,7 @@ class Stops:
         left: set[str] = set()
         for statement in self._statements(cell):
             has_run = error is None or bool(lines) and (statement.end_lineno or 0) < lines[0]
-            (done if has_run else left).update(_bound(statement))
+            (done if has_run else left).update(bound_names(statement, imports=True))
         return done, left - done
 
     def _statements(self, cell: str) -> list[ast.stmt]:
@@ -173,16 +173,3 @@ def _sets(cell: str, name: str) -> bool:
     word = re.escape(name)
     pattern = rf"^((async )?def|class) +{word}\b|^(\w+, *)*{word}(, *\w+)* *[:=]"
     return bool(re.search(pattern, cell, re.MULTILINE))
-
-
-def _bound(node: ast.AST) -> Iterator[str]:
-    """Yield the notebook's names that a statement sets, and not those of a function in it."""
-    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)

@@ -9,6 +9,7 @@ import numpy as np
 
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit.values import Array, as_array, fault
+from autograder.wire.standard import typed
 
 PLOT = "the plot"
 
@@ -73,12 +74,6 @@ def read_panels(description: Any) -> list[Panel]:
     except (Failure, KeyError, TypeError, ValueError):
         raise fault(PLOT, "could not be read.") from None
     return [panel for panel in panels if len(panel.points) or panel.images]
-
-
-def typed(value: object, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise TypeError(kind)
-    return value
 
 
 def plotted_numbers(value: object) -> Array:

@@ -7,13 +7,13 @@ import warnings
 
 from autograder.records import Cell
 from autograder.roles import ANSWERS
+from autograder.sandbox.inside.answers.bindings import bound_names
 
 MAX_PARSED = 100_000
 DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
 IMPORT = re.compile(r"(import|from)\s")
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*$", re.M)
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 STUB_LINES = {"# YOUR CODE HERE", "raise NotImplementedError()", "YOUR ANSWER HERE"}
 
 
@@ -87,19 +87,7 @@ def statements(text: str) -> list[str] | None:
 def global_names(code: str) -> set[str]:
     """Return the global names that the code assigns, or defines as functions or classes."""
     tree = parse(code)
-    if tree is None:
-        return defines(code)
-    names = set()
-    waiting: list[ast.AST] = [tree]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, SCOPES):
-            names.add(node.name)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            names.add(node.id)
-        elif not isinstance(node, COMPREHENSIONS):
-            waiting += ast.iter_child_nodes(node)
-    return names
+    return defines(code) if tree is None else bound_names(tree, imports=False)
 
 
 def used_names(code: str) -> set[str]:

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.sandbox.inside.answers.bindings import bound_names
+
 MAX_CELLS = 500
 MAX_PRINTED = 10**5  # characters of one cell
 MAX_FIGURES = 20  # of one cell
@@ -73,17 +75,7 @@ class Cells:
         return "", ast.parse("")
 
     def _names(self, cell: RunCell) -> set[str]:
-        """Return the names that a cell binds, outside its functions and classes."""
-        names, waiting = set(), list[ast.AST](self._parse(cell)[1].body)
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-                names.add(node.name)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                names.add(node.id)
-            elif not isinstance(node, (ast.comprehension, ast.Lambda)):
-                waiting += ast.iter_child_nodes(node)
-        return names
+        return bound_names(self._parse(cell)[1], imports=False)
 
     def _begin(self, info: Any) -> None:
         text = info.raw_cell or ""
