@@ -159,7 +159,10 @@ def test_a_curve_with_labelled_ticks_stays_a_curve():
     assert not passes(lambda: plt.plot(np.sin(x)), expected)
 
 
-@pytest.mark.parametrize("step", ["min", "h", "D", "B", "W", "MS", "ME", "QE", "YS"])
+ENDS = [pd.offsets.MonthEnd(), pd.offsets.QuarterEnd(startingMonth=12)]  # pandas 2.2 renamed them
+
+
+@pytest.mark.parametrize("step", ["min", "h", "D", "B", "W", "MS", "YS", *ENDS], ids=str)
 def test_dates_are_the_same_in_pandas_and_matplotlib(step):
     days = pd.date_range("2024-01-01", periods=9, freq=step)
     series = pd.Series(np.arange(8.0) ** 2, days[:-1])

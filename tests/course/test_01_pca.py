@@ -10,6 +10,7 @@ from scipy.stats import variation
 from sklearn.covariance import empirical_covariance
 from sklearn.decomposition import PCA
 from solved import solved
+from strictly import assert_strictly_close
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +67,7 @@ def test_projections_match_least_squares(course, X):
 
 
 def test_covariance_matches_scikit_learn(course, X):
-    assert_allclose(course.sample_covariance(X), empirical_covariance(X), strict=True)
+    assert_strictly_close(course.sample_covariance(X), empirical_covariance(X))
 
 
 def test_eigenpairs_match_scipy(course, X):

@@ -8,6 +8,7 @@ from sklearn.decomposition import PCA, IncrementalPCA
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.extmath import randomized_svd
 from solved import solved
+from strictly import assert_strictly_close
 
 SHAPES = [(50, 6, 3), (7, 20, 4), (30, 1, 1), (12, 5, 5)]
 
@@ -24,7 +25,7 @@ def cloud(n, d):
 
 def assert_same_rows(actual, expected):
     signs = np.sign(np.sum(actual * expected, axis=1, keepdims=True))
-    assert_allclose(actual * signs, expected, atol=1e-8, strict=True)
+    assert_strictly_close(actual * signs, expected, atol=1e-8)
 
 
 def test_published_figures_of_the_arc(svd):
@@ -68,12 +69,12 @@ def test_fit_and_reconstruction_match_scikit_learn(svd, n, d, k):
     model = PCA(k, svd_solver="full").fit(X)
     components, ratios = svd.pca_svd(X, k)
     assert_same_rows(components, model.components_)
-    assert_allclose(ratios, model.explained_variance_ratio_, strict=True)
+    assert_strictly_close(ratios, model.explained_variance_ratio_)
 
     rebuilt, errors = svd.reconstruct(new, model.mean_, components)
     expected = model.inverse_transform(model.transform(new))
-    assert_allclose(rebuilt, expected, strict=True)
-    assert_allclose(errors, np.linalg.norm(new - expected, axis=1) ** 2, atol=1e-9, strict=True)
+    assert_strictly_close(rebuilt, expected)
+    assert_strictly_close(errors, np.linalg.norm(new - expected, axis=1) ** 2, atol=1e-9)
 
 
 def test_three_routes_give_the_same_components(svd):

@@ -169,7 +169,8 @@ def test_separate_samples_keep_each_column_but_cross_far_more_often(course, rng)
 
     Z = course.scores[:, :20]
     separate = course.sample_separately(Z, 3000, rng)
-    assert scipy.stats.ks_2samp(separate, Z).pvalue.min() > 1e-3
+    for drawn, column in zip(separate.T, Z.T, strict=True):
+        assert scipy.stats.ks_2samp(drawn, column).pvalue > 1e-3
     assert crossed(separate) > 0.1
     assert crossed(course.sample_jointly(Z, 3000, 0.1, rng)) < 0.02
 

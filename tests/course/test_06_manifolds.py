@@ -3,7 +3,6 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy.spatial import procrustes
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -13,6 +12,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from solved import solved
+from strictly import assert_strictly_close
 
 SHAPES = [(60, 3), (15, 20), (40, 2)]
 
@@ -28,7 +28,7 @@ def cloud(n, d):
 
 def assert_same_columns(actual, expected):
     signs = np.sign(np.sum(actual * expected, axis=0))
-    assert_allclose(actual * signs, expected, atol=1e-8, strict=True)
+    assert_strictly_close(actual * signs, expected, atol=1e-8)
 
 
 def test_published_winner_of_the_grid_search(manifolds):
@@ -49,7 +49,7 @@ def test_geodesics_and_classical_scaling_make_isomap(manifolds, n, d):
     X = cloud(n, d)
     isomap = Isomap(n_neighbors=6).fit(X)
     distances = manifolds.geodesic_distances(X, 6)
-    assert_allclose(distances, isomap.dist_matrix_, strict=True)
+    assert_strictly_close(distances, isomap.dist_matrix_)
     assert_same_columns(manifolds.kernel_pca(-(distances**2) / 2, 2), isomap.embedding_)
 
 
@@ -62,7 +62,7 @@ def test_there_is_no_path_between_islands(manifolds):
 def test_kernel_pca_matches_scikit_learn(manifolds, n, d):
     X, other = cloud(n, d), cloud(7, d)
     expected = rbf_kernel(X, other, gamma=0.1)
-    assert_allclose(manifolds.gaussian_kernel(X, other, 0.1), expected, strict=True)
+    assert_strictly_close(manifolds.gaussian_kernel(X, other, 0.1), expected)
     scores = manifolds.kernel_pca(manifolds.gaussian_kernel(X, X, 0.1), 3)
     assert_same_columns(scores, KernelPCA(3, kernel="rbf", gamma=0.1).fit_transform(X))
     assert_same_columns(manifolds.kernel_pca(X @ X.T, 2), PCA(2).fit_transform(X))
@@ -120,7 +120,7 @@ def test_the_classifier_votes_among_the_scores(manifolds):
     X, y, new = cloud(60, 8), np.arange(60) % 3, cloud(25, 8)
     basis = np.linalg.svd(X - X.mean(axis=0))[2][:3].T
     expected = KNeighborsClassifier(5).fit(X @ basis, y).predict_proba(new @ basis)
-    assert_allclose(manifolds.fit_classifier(X, y, 3).predict_proba(new), expected, strict=True)
+    assert_strictly_close(manifolds.fit_classifier(X, y, 3).predict_proba(new), expected)
 
 
 def test_only_the_chosen_change_rescues_the_rails(manifolds):

@@ -50,7 +50,9 @@ def test_hidden(student, reference):
     assert student.total(20) == reference.total(20)
 ### END HIDDEN TESTS
 """
-PLAIN = "assert total(10) == 45\n### BEGIN HIDDEN TESTS\nassert total(5) == 10\n### END HIDDEN TESTS"
+PLAIN = (
+    "assert total(10) == 45\n### BEGIN HIDDEN TESTS\nassert total(5) == 10\n### END HIDDEN TESTS"
+)
 TENSORS = """
 def scaled(x, dtype='float32'):
     return (torch.as_tensor(x, dtype=torch.float64).requires_grad_() * 2).to(getattr(torch, dtype))

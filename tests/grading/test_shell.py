@@ -50,7 +50,9 @@ CASES = {
     "dataclass": "from dataclasses import dataclass\n@dataclass\nclass P:\n    x: 'int'\nP(1)",
     "joblib": "from joblib import Parallel, delayed\nParallel(2)(delayed(f)(n) for n in range(3))",
     "threads": "from concurrent.futures import *\nlist(ThreadPoolExecutor(2).map(f, [2]))",
-    "multiprocessing": "import multiprocessing as mp\nwith mp.Pool(2) as p:\n    r = p.map(f, [3])\nr",
+    "multiprocessing": "import multiprocessing as mp, sys\n"
+    "if sys.version_info >= (3, 14):\n    mp.set_start_method('fork', True)\n"  # or a kernel hangs
+    "with mp.Pool(2) as p:\n    r = p.map(f, [3])\nr",
     "process pool": "with ProcessPoolExecutor(2) as p:\n    r = list(p.map(f, [4]))\nr",
     "files": "import pathlib, shutil, sqlite3, tempfile\npathlib.Path('a').touch()\n"
     "shutil.copy2('a', 'b')\nsqlite3.connect(tempfile.mkdtemp() + '/d').execute('create table t(a)')\n"

@@ -145,13 +145,13 @@ def test_scores_equal_nbgraders_on_its_gradebook(stock, tmp_path):
 
 
 VERDICTS = [
-    locked("setup", "import sys, unittest, warnings\nimport numpy as np"),
+    locked("setup", "import fractions, sys, unittest, warnings\nimport numpy as np"),
     answer("f", "def f():\n    return 1"),
     check("numpy", 2, "np.float64(2 * f())"),
     check("truth", 2, "f() == 1"),
     check("nan", 2, "2.0 if f() else float('nan')"),
     check("stderr", 2, "if not f():\n    print('wrong', file=sys.stderr)"),
-    check("shown", 2, "np.float64(0.25)"),
+    check("shown", 2, "fractions.Fraction(1, 4)"),
     check(
         "unittest",
         2,
