@@ -8,7 +8,8 @@ sender's. A library is imported only when a value needs it.
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from autograder.wire import arrays, contents, standard, symbolic, tables
@@ -54,13 +55,17 @@ def unpack(
     handle: Callable[..., Any] | None = None,
     known: Callable[[int], Any] | None = None,
     text: Callable[[str], str] | None = None,
+    *,
+    builders: Mapping[str, Callable[..., Any]] = BUILDERS,
+    most_implied: int = MAX_IMPLIED,
 ) -> Any:
     """Return the value in a message. Raises only `WireError`, or `ImportError` for a library.
 
     `handle(depth, *parts)` stands in for an object that the sender kept. `known` returns a value of
-    the reader's own by its number. `text` sees each string, and may replace it.
+    the reader's own by its number. `text` sees each string, and may replace it. A reader with
+    no limit on its time should have fewer `builders`, or allow fewer items that cost no bytes.
     """
-    reader = _Reader(message, handle, known, text)
+    reader = _Reader(message, handle, known, text, builders, most_implied)
     try:
         (size,) = LENGTH.unpack(reader.take(LENGTH.size))
         if size > MAX_TEXT:
@@ -123,11 +128,16 @@ class _Writer:
             raise WireError(TOO_LARGE)
 
 
+@dataclass
 class _Reader:
-    def __init__(self, message: bytes, handle: Any, known: Any, text: Any) -> None:
-        self.message, self.position = message, 0
-        self.handle, self.known, self.text = handle, known, text
-        self.implied = 0
+    message: bytes
+    handle: Any
+    known: Any
+    text: Any
+    builders: Mapping[str, Callable[..., Any]]
+    most_implied: int
+    position: int = 0
+    implied: int = 0
 
     def take(self, size: int) -> bytes:
         if type(size) is not int or not 0 <= size <= len(self.message) - self.position:
@@ -159,6 +169,6 @@ class _Reader:
         parts = self.decode(parts, depth)
         if tag in IMPLIED:
             self.implied += max(0, IMPLIED[tag](*parts))
-            if self.implied > MAX_IMPLIED:
+            if self.implied > self.most_implied:
                 raise ValueError("too large")
-        return BUILDERS[tag](*parts)
+        return self.builders[tag](*parts)

@@ -108,6 +108,14 @@ HABITS = {
         "datetime(2020, 6, 1, tzinfo=ZoneInfo('Europe/Paris')).utcoffset().seconds // 3600",
         "from datetime import datetime\nfrom zoneinfo import ZoneInfo",
     ),
+    "table in a time zone": using(
+        "pd.Series(pd.date_range('2020-06', periods=1, tz='UTC')).dt.tz_convert('CET').dt.hour[0]",
+        "import pandas as pd",
+    ),
+    "every font": using(
+        "2 * all(open(it.fname, 'rb').read(4) for it in fontManager.ttflist)",
+        "from matplotlib.font_manager import fontManager",
+    ),
     "user's name": using(
         "bool(getpass.getuser()) + bool(platform.platform())", "import getpass, platform"
     ),

@@ -94,7 +94,9 @@ def test_a_member_that_only_a_real_kernel_has_is_named(lab, member):
 
 
 def test_what_the_kernel_serves_excuses_no_wrong_answer(lab):
-    code = "import ipywidgets, tqdm.auto\nwith ipywidgets.Output():\n    list(tqdm.auto.trange(2))\n"
+    code = (
+        "import ipywidgets, tqdm.auto\nwith ipywidgets.Output():\n    list(tqdm.auto.trange(2))\n"
+    )
     code += "display(get_ipython().kernel)\nget_ipython().kernel.do_shutdown(True)\n"
     graded = lab.grade(lab.notebook(double=f"{code}{DOUBLE} + 1"))
     assert scores(graded) == {"check_double": 0, "check_total": 2}
@@ -233,6 +235,24 @@ def test_an_environments_own_time_zones_and_fonts_are_readable(tmp_path, monkeyp
     )
     with Lab(course).judging() as lab:
         assert scores(lab.grade(lab.notebook())) == {"t": 1}
+
+
+def test_a_kernel_never_gets_the_list_of_fonts_that_another_made(tmp_path, monkeypatch):
+    """It would name files that only the other may read."""
+    venv.create(tmp_path / "env", symlinks=True)
+    [packages] = (tmp_path / "env/lib").glob("*/site-packages")
+    (packages / "rest.pth").write_text(sysconfig.get_path("purelib"))
+    argv = [str(tmp_path / "env/bin/python"), "-m", "ipykernel_launcher"]
+    save(tmp_path / "kernels/other/kernel.json", {"argv": argv, "language": "python"})
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    cells = [answer("a", "import matplotlib.font_manager"), check("t", 1, "assert True")]
+    for kernel in ("python3", "other"):
+        course = make_course(tmp_path / kernel, config="")
+        save(course / "source/lab/lab.ipynb", notebook(cells, kernel))
+        with Lab(course).judging() as lab:
+            assert scores(lab.grade(lab.notebook())) == {"t": 1}
+    assert len(list((tmp_path / "cache").rglob("fontlist*.json"))) == 2
 
 
 def test_a_host_that_has_a_seccomp_listener_is_told_the_cure(tmp_path):

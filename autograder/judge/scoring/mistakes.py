@@ -1,19 +1,13 @@
 """Recognises a known mistake by its results, and fingerprints the wrong answers that match none."""
 
-import contextlib
-import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from autograder.checks.runner import Judgement
-from autograder.checks.toolkit.values import is_pandas, is_sympy
+from autograder.judge.scoring.outlines import Outline, outlines
 from autograder.records import digest
-from autograder.wire import WireError, unpack
-
-# Temporary names, and the notebook's own folder, differ from one run to the next.
-FOLDERS = re.compile(r"(/[\w.-]{1,100}){0,12}/(work\b|tmp\w{8}\b)|\btmp\w{8}\b")
 
 
 def resemblance(
@@ -45,96 +39,33 @@ def behaviour(judgements: Sequence[Judgement]) -> str:
     return digest(repr(failures))[:12] if failures else ""
 
 
-def _results(judgement: Judgement) -> list[Any]:
-    results: list[Any] = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
-    for message in judgement.replies:
-        try:
-            reply = unpack(message, _object, text=_without_folders)
-        except (WireError, ImportError):
-            reply = None
-        keys = ("value", "changed", "error", "message", "barred", "missing", "stdout", "files")
-        if isinstance(reply, dict):
-            reply["changed"] = _after(reply)
-        results.append([reply.get(key) for key in keys] if isinstance(reply, dict) else None)
-    return results
+def _results(judgement: Judgement) -> list[Outline]:
+    hints = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
+    return [*hints, *outlines(judgement.replies)]
 
 
-def _without_folders(text: str) -> str:
-    return FOLDERS.sub("folder", text) if "tmp" in text or "/work" in text else text
-
-
-def _after(reply: dict[str, Any]) -> Any:
-    """Return what became of the arguments, or else whether they changed."""
-    with contextlib.suppress(WireError, ImportError, KeyError):
-        return unpack(reply["after"], _object, text=_without_folders)
-    return reply.get("changed") is True
-
-
-def _object(depth: int, form: str, *details: Any) -> Any:
-    """Return the content of a named tuple or the like, and one text for any other object."""
-    held = details[-1] if form in ("object", "value") else None
-    return "an object" if held is None else held
-
-
-def _text(value: Any) -> str:
-    try:
-        return repr(value)
-    except Exception:  # such as an integer with thousands of digits
-        return type(value).__name__
-
-
-def _numbers(value: Any) -> Any:
-    """Return the value as an array of floats, or None."""
-    if value is None or isinstance(value, (str, bytes, dict, set, frozenset)):
-        return None
-    try:
-        array = np.asarray(value)
-        return array.real.astype(float) if array.dtype.kind in "biufc" else None
-    except (ValueError, TypeError, OverflowError):
-        return None
-
-
-def _alike(one: Any, other: Any, signed: bool) -> bool:
-    first, second = _numbers(one), _numbers(other)
-    if first is not None and second is not None:
-        if first.shape != second.shape:
+def _alike(one: Outline, other: Outline, signed: bool) -> bool:
+    if isinstance(one, np.ndarray) and isinstance(other, np.ndarray):
+        if one.shape != other.shape:
             return False
-        if not signed and first.ndim:
-            first, second = np.abs(first), np.abs(second)
-        scale = np.abs(second[np.isfinite(second)]).max(initial=0)
+        if not signed and one.ndim:
+            one, other = np.abs(one), np.abs(other)
         with np.errstate(all="ignore"):
-            return bool(np.allclose(first, second, 1e-6, 1e-6 * scale, equal_nan=True))
-    one, other = _plain(one), _plain(other)
+            return bool(np.allclose(one, other, 1e-6, 1e-6 * _scale(other), equal_nan=True))
     if isinstance(one, list) and isinstance(other, list):
         return len(one) == len(other) and all(
             _alike(a, b, signed) for a, b in zip(one, other, strict=True)
         )
-    return _text(one) == _text(other)
+    return isinstance(one, str) and isinstance(other, str) and one == other
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return sorted(map(list, value.items()), key=lambda item: _text(item[0]))
-    if isinstance(value, (set, frozenset)):
-        return sorted(value, key=_text)
-    if is_pandas(value):  # its text leaves rows out
-        with contextlib.suppress(Exception):  # such as a date that is out of range
-            return [list(value.index), value.to_numpy(object).tolist(), list(value.axes[-1])]
-    if is_sympy(value):  # printing one can take long
-        return value.tolist() if is_sympy(value, "MatrixBase") else f"expression {hash(value)}"
-    if hasattr(type(value), "tocoo"):
-        entries = value.tocoo()
-        return [list(value.shape), entries.row, entries.col, entries.data]
-    if isinstance(value, str):
-        return value.strip().lower()
-    return list(value) if isinstance(value, tuple) else value
+def _rounded(value: Outline) -> Any:
+    if isinstance(value, np.ndarray):
+        scale = _scale(value) or 1
+        shown = np.round(value.ravel()[:1000] / scale, 5) + 0.0
+        return value.shape, f"{scale:.4e}", shown.tolist()
+    return [_rounded(item) for item in value] if isinstance(value, list) else value
 
 
-def _rounded(value: Any) -> Any:
-    numbers = _numbers(value)
-    if numbers is not None:
-        scale = np.abs(numbers[np.isfinite(numbers)]).max(initial=0) or 1
-        shown = np.round(numbers.ravel()[:1000] / scale, 5) + 0.0
-        return numbers.shape, f"{scale:.4e}", shown.tolist()
-    value = _plain(value)
-    return [_rounded(item) for item in value] if isinstance(value, list) else _text(value)
+def _scale(numbers: Any) -> float:
+    return float(np.abs(numbers[np.isfinite(numbers)]).max(initial=0))

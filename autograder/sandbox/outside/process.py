@@ -13,13 +13,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from autograder.records import Assignment, Limits
+from autograder.records import Assignment, Limits, digest
 from autograder.sandbox.channel import Channel
 from autograder.sandbox.outside.host import abi_cap
 from autograder.sandbox.outside.kernels import Kernel
 from autograder.sandbox.outside.scratch import Scratch, remove
 from autograder.sandbox.outside.watchdog import Stopped, Watchdog
-from autograder.wire import WireError, pack, unpack
+from autograder.wire import WireError, pack, standard, unpack
 
 BOOT = Path(__file__).parents[1] / "inside" / "boot.py"
 
@@ -74,7 +74,7 @@ class Process:
 
 def fields(message: bytes) -> dict[str, Any]:
     try:
-        reply = unpack(message)
+        reply = unpack(message, builders=standard.BUILDERS)  # no library's code runs on it
     except WireError:
         raise Stopped("crash") from None
     if not isinstance(reply, dict):
@@ -114,11 +114,12 @@ class ForkServer:
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.DEVNULL,
                 cwd=self.home,
-                # matplotlib's list of fonts is slow to make, so it is kept between runs.
+                # matplotlib's list of fonts is slow to make, so it is kept between runs. Each
+                # interpreter has its own, because one may not read the fonts that another has.
                 env={
                     **kernel.environment,
                     "HOME": str(self.home),
-                    "XDG_CACHE_HOME": str(cache / "autograder"),
+                    "XDG_CACHE_HOME": str(cache / "autograder" / digest(kernel.command[0])[:12]),
                 },
                 start_new_session=True,
             )
