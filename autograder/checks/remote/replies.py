@@ -179,7 +179,8 @@ def _holds_text(value: Any) -> bool:
     if isinstance(value, dict) and not about(value):
         return any(map(_holds_text, value.values()))
     if hasattr(type(value), "tolist") and type(value).__module__.startswith(("numpy", "pandas")):
-        return _holds_text(value.tolist()) if value.ndim else False
+        may_hold = value.ndim and value.dtype.kind not in "biufcmM"
+        return _holds_text(value.tolist()) if may_hold else False
     return type(value) in (list, tuple, set, frozenset) and any(map(_holds_text, value))
 
 
