@@ -21,6 +21,19 @@ def using(value, before=""):
     return f"{before}\ndef f(x):\n    return x * ({value})"
 
 
+ASKS = "import os, sys\nfrom ipykernel.zmqshell import ZMQInteractiveShell\nip = get_ipython()"
+IN_A_NOTEBOOK = [
+    "ip.kernel",
+    "ip.has_trait('kernel')",
+    "'IPKernelApp' in ip.config",
+    "ip.config['IPKernelApp']['connection_file'].endswith('.json')",
+    "type(ip).__name__ == 'ZMQInteractiveShell'",
+    "'ipykernel.zmqshell' in str(ip)",
+    "isinstance(ip, ZMQInteractiveShell)",
+    "'JPY_PARENT_PID' in os.environ",
+    "ip.kernel.shell is ip and ip.kernel.language_info['name'] == 'python'",
+    "ip.kernel.get_parent()['header']['msg_id'] == ip.parent_header['msg_id']",
+]
 HABITS = {
     "plain": F,
     "wrong": "def f(x):\n    return x + 2",
@@ -95,6 +108,14 @@ HABITS = {
         "datetime(2020, 6, 1, tzinfo=ZoneInfo('Europe/Paris')).utcoffset().seconds // 3600",
         "from datetime import datetime\nfrom zoneinfo import ZoneInfo",
     ),
+    "table in a time zone": using(
+        "pd.Series(pd.date_range('2020-06', periods=1, tz='UTC')).dt.tz_convert('CET').dt.hour[0]",
+        "import pandas as pd",
+    ),
+    "every font": using(
+        "2 * all(open(it.fname, 'rb').read(4) for it in fontManager.ttflist)",
+        "from matplotlib.font_manager import fontManager",
+    ),
     "user's name": using(
         "bool(getpass.getuser()) + bool(platform.platform())", "import getpass, platform"
     ),
@@ -123,6 +144,20 @@ HABITS = {
     "captured cell": f"%%capture\n{F}",
     "main guard": f"if __name__ == '__main__':\n    two = 2\n{using('two')}",
     "draws": using("len(plt.plot([1], [1], [2], [2]))", "import matplotlib.pyplot as plt"),
+    **{f"asks {question}": using(f"1 + bool({question})", ASKS) for question in IN_A_NOTEBOOK},
+    "looks for ipykernel": using("1 + ('ipykernel' in sys.modules)", "import sys"),
+    "widgets": using(
+        "slider.value",
+        "import ipywidgets as w\nslider = w.IntSlider(1)\n"
+        "with w.Output():\n    w.interact(lambda n: n, n=slider)\nslider.value = 2",
+    ),
+    "progress widget": using(
+        "1 + hasattr(tqdm([1]), 'container')", "from tqdm.auto import tqdm\nlist(tqdm([1]))"
+    ),
+    "listens to the browser": using(
+        "1 + ('own' in comms.targets)",
+        "comms = get_ipython().kernel.comm_manager\ncomms.register_target('own', print)",
+    ),
     "deletes the answer later": (F, "del f"),
     "redefines the answer later": (F, "def f(x):\n    return 0"),
 }
