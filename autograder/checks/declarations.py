@@ -6,7 +6,7 @@ import textwrap
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from autograder.checks.uses import DEFINITIONS
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
 
 PRELUDE = "from autograder.checks.toolkit import *"  # takes the place of the `%%check` line
 HIDDEN_FOLLOW = "# Hidden tests follow when this is graded."

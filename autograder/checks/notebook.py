@@ -115,9 +115,7 @@ def _built_on(stops: Stops, names: list[str], source: str) -> str:
         return ""
     cells = stops.shell.autograder_answers.cells
     files = stops.reloader.loaded.values() if stops.reloader else ()
-    return remark(
-        source, names, stops.failing, [cells._parse(it)[1] for it in cells.history], files
-    )
+    return remark(source, names, stops.failing, [cells.parse(it)[1] for it in cells.history], files)
 
 
 def _stopped_answer(stops: Stops, names: list[str]) -> str:

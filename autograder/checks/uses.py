@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
+
 STUDENT_NAME = re.compile(r"\bstudent\.(\w+)")  # what a test takes from the notebook
 
 

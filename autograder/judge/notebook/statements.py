@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from autograder.checks.uses import altered, owner
 from autograder.judge.notebook import texts
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def statements_in(code: str) -> tuple[Statement, ...]:
 
 def _statement(text: str) -> Statement:
     tree = texts.parse(text) or ast.Module([], [])
-    is_definition = any(isinstance(it, texts.SCOPES) for it in tree.body)
+    is_definition = any(isinstance(it, DEFINITIONS) for it in tree.body)
     binds, imports = texts.global_names(text), set()
     for node in () if is_definition else ast.walk(tree):
         match node:

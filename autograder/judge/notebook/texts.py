@@ -13,7 +13,6 @@ MAX_PARSED = 100_000
 DEFINITION = re.compile(r"^(?:(?:async +)?def|class) +(\w+)|^(\w+) *(?::[^=\n]{0,80})?=(?!=)", re.M)
 IMPORT = re.compile(r"(import|from)\s")
 MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!].*$", re.M)
-SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 STUB_LINES = {"# YOUR CODE HERE", "raise NotImplementedError()", "YOUR ANSWER HERE"}
 
 

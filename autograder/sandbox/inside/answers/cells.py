@@ -59,14 +59,14 @@ class Cells:
         if not isinstance(value, type) or value.__module__ != "__main__":
             return inspect.getsource(value)
         for cell in reversed(self.history):
-            code, tree = self._parse(cell)
+            code, tree = self.parse(cell)
             for node in reversed(list(ast.walk(tree))):
                 if isinstance(node, ast.ClassDef) and node.name == value.__name__:
                     first = min([node.lineno, *(it.lineno for it in node.decorator_list)])
                     return "".join(code.splitlines(keepends=True)[first - 1 : node.end_lineno])
         raise OSError("could not find the class's definition")
 
-    def _parse(self, cell: RunCell) -> tuple[str, ast.Module]:
+    def parse(self, cell: RunCell) -> tuple[str, ast.Module]:
         text = cell.source.lstrip()
         body = text.partition("\n")[2] if text.startswith("%%") else text  # as under `%%time`
         with contextlib.suppress(SyntaxError, ValueError):
@@ -75,7 +75,7 @@ class Cells:
         return "", ast.parse("")
 
     def _names(self, cell: RunCell) -> set[str]:
-        return bound_names(self._parse(cell)[1], imports=False)
+        return bound_names(self.parse(cell)[1], imports=False)
 
     def _begin(self, info: Any) -> None:
         text = info.raw_cell or ""
