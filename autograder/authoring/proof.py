@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from autograder.authoring import audit
+from autograder.authoring import audit, luck
 from autograder.authoring.leaks import cells_of
 from autograder.judge.notebook.versions import blank, version, worked
 from autograder.judge.workers.pool import Pool
@@ -27,15 +27,21 @@ def prove(assignment: Assignment) -> Findings:
         has_checks = any(cell.role == "check" for cell in cells_of(source))
         with ThreadPoolExecutor(1) as thread:
             visible = thread.submit(visible_pool.judge, solved) if has_checks else None
-            graded = pool.judge(solved)
+            watched = luck.watch(source, pool)
+            # With no luck, that run is the proof too, and the search for luck costs no other.
+            graded = watched.proof or pool.judge(solved)
             if assignment.has_skeleton and not has_checks and graded.result.status == "graded":
                 found.remarks += _unproved(assignment, graded.result)
             else:
                 found.problems += _failures("The solution", graded)
             if found.problems:
+                found.problems += luck.on_failure(source, watched, graded.result)
                 return found
             unanswered = pool.judge(Submission(version(source, blank))).result
             found.problems += audit.declared_answers(source, pool, seeds=1)
+            problems, remarks = luck.findings(source, pool, watched, seconds=luck.SECONDS)
+            found.problems += problems
+            found.remarks += [*remarks, *luck.untried(watched, graded.result)]
         if visible:
             found.problems += _failures("Without the hidden part, the solution", visible.result())
     _judge_blank(source, unanswered, found)

@@ -16,6 +16,7 @@ from unittest import mock
 import numpy as np
 
 from autograder.checks.remote.handles import about
+from autograder.sandbox.inside.answers import entropy
 from autograder.wire.standard import typed
 
 # A test that replaces one of these, as `monkeypatch.setattr` does, replaces it for the answer too.
@@ -83,6 +84,9 @@ class Surroundings:
         return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter
 
 
+seed_everything = entropy.seed
+
+
 def random_state() -> tuple[Any, Any]:
     return random.getstate(), np.random.get_state()
 
@@ -106,7 +110,7 @@ def prepared_for_checks() -> Iterator[None]:
     with (
         mock.patch.object(random, "seed", counted(random.seed)),
         mock.patch.object(np.random, "seed", counted(np.random.seed)),
-        mock.patch.object(np.random.bit_generator, "randbits", _entropy.getrandbits),
+        mock.patch.object(np.random.bit_generator, "randbits", entropy.numpy_bits),
         mock.patch.object(inspect, "getsource", getsource),
     ):
         try:
@@ -114,13 +118,3 @@ def prepared_for_checks() -> Iterator[None]:
         finally:  # in a kernel, these are the student's too
             random.setstate(state[0])
             np.random.set_state(state[1])
-
-
-def seed_everything(number: int) -> None:
-    """Fix the global generators, and numpy's that are made later without a seed."""
-    random.seed(number)
-    np.random.seed(number % 2**32)
-    _entropy.seed(number)
-
-
-_entropy = random.Random(0)

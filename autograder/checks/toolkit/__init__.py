@@ -9,8 +9,10 @@ import pytest
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit.cells import inputs, printed, source_of
 from autograder.checks.toolkit.compare import assert_close
+from autograder.checks.toolkit.distributions import assert_distribution
 from autograder.checks.toolkit.plots import assert_plot, drawn
 from autograder.checks.toolkit.questions import assert_choice
+from autograder.checks.toolkit.repeating import repeated
 from autograder.checks.toolkit.subspaces import assert_components, assert_embedding
 from autograder.checks.toolkit.values import unpack
 
@@ -20,6 +22,7 @@ __all__ = [
     "assert_choice",
     "assert_close",
     "assert_components",
+    "assert_distribution",
     "assert_embedding",
     "assert_plot",
     "barred",
@@ -30,6 +33,7 @@ __all__ = [
     "np",
     "printed",
     "pytest",
+    "repeated",
     "source_of",
     "unpack",
 ]

@@ -97,11 +97,18 @@ class RememberingTrial(Trial):
         self.new: dict[tuple[str, bytes], bytes] = {}  # of the running test
         self.messages: dict[bytes, bytes] = {}  # so that equal replies are held once
         self.size = 0
+        self.skipped: dict[str, Any] | None = None  # the latest call, if it came from memory
 
     def ask(self, request: dict[str, Any], respond: Respond) -> bytes:
         key = repr({**request, "arguments": None, "files": None}), request.get("arguments", b"")
+        sets_state = "seed" in request or "random" in request
         if key in self.known:
+            self.skipped = request if sets_state else self.skipped
             return self.known[key]
+        if request.get("operation") != "look_up":
+            skipped, self.skipped = self.skipped, None
+            if skipped and not sets_state:  # it goes on from the draws of that call
+                super().ask(skipped, respond)
         message = super().ask(request, respond)
         if self.size < MAX_REMEMBERED:
             self.new[key] = message
@@ -112,6 +119,6 @@ class RememberingTrial(Trial):
         for key, message in () if stateful else self.new.items():
             self.size += len(key[1]) + (0 if message in self.messages else len(message))
             self.known[key] = self.messages.setdefault(message, message)
-        self.new = {}
+        self.new, self.skipped = {}, None
         if stateful:
             self.close()

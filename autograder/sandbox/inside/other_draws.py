@@ -1,0 +1,292 @@
+"""Gives the solution other random draws than the reference has, as another right answer would get.
+
+`release` puts a call of `install` above the solved notebook, and grades that. Only what students
+must write gets other draws. Given code keeps its own, unless the solution has moved its generator.
+
+A draw is of one of two kinds. It is SEEDED if the same cell, call or test chose the seed, so that
+a question could say what to do with it. Any other is LUCK.
+"""
+
+import _random
+import ast
+import builtins
+import functools
+import importlib.machinery
+import os
+import random
+import sys
+import threading
+import types
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from autograder.sandbox.inside.answers import entropy, generators
+from autograder.sandbox.inside.answers.calls import Call
+from autograder.sandbox.inside.answers.repeating import repeat
+from autograder.sandbox.inside.solution_parts import SCOPE, marked
+
+LUCK, SEEDED = "[the solution drew by luck]", "[the solution drew from a seed]"
+FOLLOWED = 20  # runs of one statement in one cell or call; its later ones go on from those draws
+
+
+class Drew(BaseException):
+    """Fails a test in a run that only watches. Nothing else of a test comes back from a run."""
+
+
+class Scope:
+    """Entered around each statement of the solution. Only the outermost one acts."""
+
+    def __init__(self, shell: Any, number: int, with_seeds: bool) -> None:
+        self.shell, self.number, self.with_seeds = shell, number, with_seeds
+        self.thread = threading.get_ident()
+        self.depth = 0
+        self.shared: list[Any] = []  # the generators that were there before this cell or check
+        self.seeded: set[int] = set()  # the ids of those that have been given a seed since
+        self.unseeded: dict[int, Any] = {}  # `random.Random` objects made without a seed, by id
+        self.issued: set[int] = set()  # the entropy that numpy's generators were given
+        self.runs: Counter[int] = Counter()
+        self.followed: list[tuple[Any, str, Any, int]] = []  # kind, old state and new fingerprint
+        self.kinds: set[str] = set()  # of the solution's draws in this cell or call
+        self.frame: types.FrameType | None = None  # of a statement that is to be followed
+        self.is_repeated = False  # the toolkit's `repeated` has chosen every generator's state
+
+    def __call__(self, statement: int) -> "Scope":
+        if not self.depth:
+            self.runs[statement] += 1
+            self.frame = sys._getframe(1) if self.runs[statement] <= FOLLOWED else None
+        return self
+
+    def run(self, statement: int, expression: Callable[[], Any]) -> Any:
+        with self(statement):
+            return expression()
+
+    def __enter__(self) -> None:
+        if threading.get_ident() != self.thread:
+            return
+        if self.frame and not self.depth:
+            frame, self.frame = self.frame, None
+            self._follow(frame.f_back if frame.f_globals is globals() else frame)
+        self.depth += 1
+
+    def __exit__(self, *error: object) -> None:
+        if threading.get_ident() != self.thread:
+            return
+        self.depth -= 1
+        while self.followed and not self.depth:
+            generator, kind, old, new = self.followed.pop()
+            if generators.fingerprint(generators.state_of(generator)) == new:
+                generators.set_state(generator, old)
+            else:
+                self.kinds.add(SEEDED if id(generator) in self.seeded else kind)
+
+    def _follow(self, frame: Any) -> None:
+        values = [*frame.f_locals.values()]
+        values += getattr(frame.f_locals.get("self"), "__dict__", {}).values()
+        for generator in generators.among([*self.shared, *values]):
+            kind, old = self._kind(generator), generators.state_of(generator)
+            mark = generators.fingerprint(old)
+            if self._changes(kind):
+                # By its state, so that two equal generators stay equal.
+                generators.reseed(generator, hash((mark, self.number)))
+                mark = generators.fingerprint(generators.state_of(generator))
+            self.followed.append((generator, kind, old, mark))
+
+    def _kind(self, generator: Any) -> str:
+        if id(generator) in self.seeded:
+            return SEEDED
+        if self.is_repeated:
+            return LUCK
+        source = getattr(generator, "_bit_generator", generator)
+        origin = getattr(getattr(source, "_seed_seq", None), "entropy", None)
+        lacks_seed = id(generator) in self.unseeded or (
+            type(origin) is int and origin in self.issued
+        )
+        return LUCK if lacks_seed or any(it is generator for it in self.shared) else SEEDED
+
+    def _changes(self, kind: str) -> bool:
+        return bool(self.number) and (kind == LUCK or self.with_seeds)
+
+    def other(self, value: int, bits: int, kind: str) -> int:
+        """Return entropy or a seed as it is for given code, and another one for the solution."""
+        if not self.depth:
+            return value
+        self.kinds.add(kind)
+        if not self._changes(kind):
+            return value
+        return _random.Random(hash((value, self.number))).getrandbits(bits)
+
+    def note_seed(self, generator: Any, seed: Any) -> Any:
+        """Return the seed to use in place of one that is given to a generator."""
+        if seed is None:
+            self.seeded.discard(id(generator))
+            return None
+        self.seeded.add(id(generator))
+        is_number = hasattr(seed, "__index__") and not getattr(seed, "ndim", 0)
+        return self.other(int(seed), 32, SEEDED) if is_number and seed >= 0 else seed
+
+    def begin(self) -> None:
+        """Start a cell or a call."""
+        self.runs.clear()
+        self.kinds.clear()
+
+    def share(self) -> None:
+        """End a cell. What later cells draw from its generators depends on all that ran between."""
+        self.shared = generators.held_by(self.shell.user_ns)
+        self.seeded.clear()
+
+    def report(self) -> str:
+        """Return the kinds of draws since `begin`, if this run only watches."""
+        return "" if self.number else " ".join(sorted(self.kinds))
+
+
+def install(
+    shell: Any, stubs: dict[str, str], files: dict[str, str], number: int, with_seeds: bool
+) -> None:
+    """Take the stubs of the answer cells by their solved text, and of the files by their path.
+
+    Each `number` gives other draws by luck, and `with_seeds` from seeds too. Number 0 changes
+    nothing, and reports each draw: as a cell's output, or as a test's failure.
+    """
+    scope = Scope(shell, number, with_seeds)
+    scope.share()
+    setattr(builtins, SCOPE, scope)
+    _mark_cells(shell, scope, stubs)
+    _mark_files(files)
+    _follow_calls(shell, scope)
+    _follow_entropy(scope)
+    _follow_seeds(scope)
+    if "numpy.random" in sys.modules:
+        _follow_numpy_seeds(scope, sys.modules["numpy.random"])
+
+
+def _mark_cells(shell: Any, scope: Scope, stubs: dict[str, str]) -> None:
+    stock, stock_transform = shell.run, shell.transform_ast
+
+    def transform_ast(tree: Any) -> Any:
+        tree, stub = stock_transform(tree), stubs.get(shell.request["source"].strip())
+        if stub is None or not isinstance(tree, ast.Module):
+            return tree
+        body = stub.partition("\n")[2] if stub.startswith("%%") else stub  # as under `%%time`
+        return marked(tree, shell.transform_cell(body))
+
+    def run(request: dict[str, Any]) -> Any:
+        scope.begin()
+        reply = stock(request | {"pictures": False} if scope.number else request)
+        scope.share()
+        if said := scope.report():
+            reply["outputs"].append({"output_type": "stream", "name": "stdout", "text": said})
+            if request["test"]:
+                reply |= {"error": Drew.__name__, "message": said}
+        return reply
+
+    shell.run, shell.transform_ast = run, transform_ast
+
+
+def _mark_files(files: dict[str, str]) -> None:
+    loader = importlib.machinery.SourceFileLoader
+    stock, stubs = loader.source_to_code, {os.path.realpath(it): files[it] for it in files}
+
+    def source_to_code(self: Any, data: Any, path: Any, *args: Any, **options: Any) -> Any:
+        if (stub := stubs.get(os.path.realpath(path))) is not None:
+            data = marked(ast.parse(data), stub)
+        return stock(self, data, path, *args, **options)
+
+    loader.source_to_code = source_to_code  # type: ignore[method-assign,assignment]
+
+
+def _follow_calls(shell: Any, scope: Scope) -> None:
+    """A check's call of a library's object, such as an estimator's `fit`, is the solution's too."""
+    stock = Call._do
+
+    def is_notebooks(function: Any) -> bool:
+        module = sys.modules.get(getattr(function, "__module__", None) or "")
+        file = getattr(module, "__file__", None) or ""
+        return module is shell.user_module or file.startswith(shell.origins.work)
+
+    def do(call: Call, args: Any, kwargs: Any) -> Any:
+        if scope.depth:  # a function of the test's has called back
+            return stock(call, args, kwargs)
+        scope.begin()
+        if "seed" in call.request:
+            scope.seeded.clear()
+        elif "random" in call.request:
+            scope.seeded.update(map(id, generators.global_ones().values()))
+        scope.is_repeated = is_repeated = call.operation == "call" and args[0] is repeat
+        if is_repeated:
+            scope.seeded.clear()
+        try:
+            if call.operation == "call" and not is_notebooks(args[is_repeated]):
+                function = functools.partial(_call_in, scope, args[is_repeated])
+                vars(function)["__self__"] = getattr(args[is_repeated], "__self__", None)
+                args = (*args[:is_repeated], function, *args[is_repeated + 1 :])
+            return stock(call, args, kwargs)
+        finally:
+            if said := scope.report():
+                raise Drew(said)
+
+    Call._do = do  # type: ignore[method-assign,assignment]
+
+
+def _call_in(scope: Scope, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    return scope.run(0, lambda: function(*args, **kwargs))
+
+
+def _follow_entropy(scope: Scope) -> None:
+    """The streams go on as ever, so that given code finds them as the reference does."""
+
+    def getrandbits(stock: Callable[[int], int], bits: int) -> int:
+        value = scope.other(stock(bits), bits, LUCK)
+        scope.issued.add(value)
+        return value
+
+    for stream in entropy.streams.values():
+        vars(stream)["getrandbits"] = functools.partial(getrandbits, stream.getrandbits)
+
+
+def _follow_seeds(scope: Scope) -> None:
+    stock = random.Random.seed
+
+    @functools.wraps(stock)
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        scope.unseeded.pop(id(self), None)
+        if a is None:
+            scope.unseeded[id(self)] = self
+        stock(self, scope.note_seed(self, a), version)
+
+    random.Random.seed = seed  # type: ignore[method-assign]
+    random.seed = generators.global_ones()["random"].seed
+
+
+def _follow_numpy_seeds(scope: Scope, numpy: Any) -> None:
+    """Libraries hold numpy's classes already, so replace what those look up to seed themselves."""
+    stock_seed, stock_words = numpy.seed, numpy.bit_generator._coerce_to_uint32_array
+
+    def seed(seed: Any = None) -> None:
+        stock_seed(scope.note_seed(numpy.mtrand._rand, seed))
+
+    def words(value: Any) -> Any:
+        """`SeedSequence` calls this, and so `default_rng` does."""
+        is_seed = type(value) is int and value >= 0 and value not in scope.issued
+        return stock_words(scope.other(value, 32, SEEDED) if is_seed else value)
+
+    class AnyMT19937(type):
+        def __instancecheck__(cls, value: object) -> bool:
+            return isinstance(value, numpy.MT19937)
+
+    class MT19937(numpy.MT19937, metaclass=AnyMT19937):  # type: ignore[misc]
+        """`RandomState(seed)` makes one from entropy, and then seeds it."""
+
+        def __init__(self, *args: Any) -> None:
+            self.kinds_before = set(scope.kinds)
+            super().__init__(*args)
+
+        def _legacy_seeding(self, seed: Any) -> None:
+            scope.kinds &= vars(self).pop("kinds_before", scope.kinds)
+            super()._legacy_seeding(scope.note_seed(self, seed))
+
+        def __reduce__(self) -> Any:
+            return numpy.MT19937, (0,), self.state
+
+    numpy.seed, numpy.mtrand._MT19937 = seed, MT19937
+    numpy.bit_generator._coerce_to_uint32_array = words
