@@ -35,7 +35,7 @@ class Watched:
 
     drew: dict[CellId, set[str]]  # the kinds of draws, by the cell or test that ran the solution
     failed: Failures  # for another reason than a draw
-    proof: Graded | None  # the run, if it shows that the solution earns every point
+    proof: Graded | None  # the run without its marks, if it shows that every point is earned
 
 
 def watch(source: Source, pool: Pool) -> Watched:
@@ -63,7 +63,7 @@ def findings(
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the problems, which stop a release, and the remarks."""
     by_luck, by_seed = _try_other_draws(source, pool, watched, tries, seconds)
-    problems, remarks = [], []
+    problems, remarks = list[str](), list[str]()
     for cell, tests in _by_question(by_luck).items():
         question = Question.of(source, cell)
         text = luck_advice.on_luck(question, tests, watched.drew)

@@ -1,6 +1,8 @@
 """`assert_distribution` passes right draws, fails wrong ones, and keeps to its stated risk."""
 
+import copy
 import math
+import random
 import statistics
 from decimal import Decimal
 
@@ -11,6 +13,7 @@ from scipy import stats
 
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit import assert_distribution, bands, distributions, repeated
+from autograder.sandbox.inside.answers.repeating import repeat
 
 N = 2000
 DIE = dict.fromkeys(range(1, 7), 1 / 6)
@@ -190,3 +193,30 @@ def test_right_draws_fail_less_often_than_a_risk_that_is_large_enough_to_see(mak
         except Failure:
             failed += 1
     assert failed <= 10
+
+
+@pytest.mark.parametrize(
+    "generator",
+    [
+        random.Random(0),
+        np.random.RandomState(0),
+        *(
+            np.random.Generator(getattr(np.random, name)(0))
+            for name in ("PCG64", "PCG64DXSM", "MT19937", "Philox", "SFC64")
+        ),
+    ],
+)
+def test_a_batch_depends_on_its_seed_alone_and_leaves_a_generator_as_it_was(generator):
+    def batch(seed):
+        return list(repeat(lambda rng: rng.random(), (generator,), {}, 500, seed))
+
+    twin, first = copy.deepcopy(generator), batch(1)
+    assert generator.random() == twin.random()
+    assert batch(1) == first and not set(batch(2)) & set(first)
+    assert_distribution(first, stats.uniform(), draws=500)
+
+
+def test_a_list_that_the_answer_fills_again_is_kept_as_it_was_each_time():
+    items = [1, 2, 3]
+    shuffled = repeat(lambda: random.shuffle(items) or items, (), {}, 100, 0)
+    assert len(set(map(tuple, shuffled))) == 6

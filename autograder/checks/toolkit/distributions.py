@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -77,6 +79,8 @@ def assert_distribution(
 def _listed(draws: Any, name: str) -> Any:
     """Return a list or an array with an item for each draw."""
     draws = plain(draws)
+    if isinstance(draws, list) and set(map(type, draws)) in ({float}, {np.float64}, {np.int64}):
+        return np.array(draws)  # which is far quicker to read
     if is_pandas(draws) or is_column(draws):
         draws = draws.to_numpy()
     if about(draws) or not isinstance(draws, list | tuple | np.ndarray):
@@ -88,20 +92,22 @@ def _numbers(draws: Any, shape: tuple[int, ...], name: str) -> Array:
     """Return a table with a row for each draw. The first says what is wrong with the form."""
     wanted = "an array of numbers" if shape else "a number"
     require_shape(as_array(draws[0], name, wanted), shape, name)
-    if not holds_only_numbers(draws) or not isinstance(draws, np.ndarray) and _is_ragged(draws):
+    if not _is_table(draws):
+        draws = [as_array(draw, name, wanted) for draw in draws]
         for draw in draws:
-            require_shape(as_array(draw, name, wanted), shape, name)
-    table = as_floats(as_array(draws, name)).reshape(len(draws), -1)
+            require_shape(draw, shape, name)
+    table = as_floats(np.asarray(draws)).reshape(len(draws), -1)
     return as_real(table, features.RTOL * np.abs(table), name)
 
 
-def _is_ragged(draws: Any) -> bool:
-    return len({np.shape(plain(it)) if type(it) is not float else () for it in draws}) > 1
+def _is_table(draws: Any) -> bool:
+    return type(draws) is np.ndarray and draws.dtype.kind in "biufc"
 
 
 def _compare_numbers(own: Any, others: Any, name: str) -> None:
     shape = np.shape(plain(others[0]))
-    if _is_ragged(others) or not 0 < math.prod(shape) <= MAX_ENTRIES:
+    is_ragged = not _is_table(others) and any(np.shape(plain(it)) != shape for it in others)
+    if is_ragged or not 0 < math.prod(shape) <= MAX_ENTRIES:
         raise _too_complex()
     expected, actual = _numbers(others, shape, "the expected draws"), _numbers(own, shape, name)
     try:
@@ -185,9 +191,9 @@ def _compare_with_chances(own: Any, stated: Mapping[Any, float], name: str) -> N
     numbers = [key for key in chances if type(key) in (int, float)]
     scale = max(map(abs, numbers), default=0)
     counts: Counter[Any] = Counter()
-    for draw, count in Counter(_category(it, name) for it in own).items():
+    for draw, count in Counter(_categories(own, name)).items():
         if draw not in chances and type(draw) is float and numbers:  # it may be a rounded key
-            nearest = min(numbers, key=lambda key: abs(key - draw))  # noqa: B023
+            nearest = min(numbers, key=lambda key: abs(key - draw))
             draw = nearest if abs(nearest - draw) <= features.RTOL * scale else draw
         if not chances.get(draw):
             if own[0] is None:
@@ -199,8 +205,7 @@ def _compare_with_chances(own: Any, stated: Mapping[Any, float], name: str) -> N
 
 
 def _compare_categories(own: Any, others: Any, name: str) -> None:
-    expected = [_category(it, "the expected draws") for it in others]
-    actual = [_category(it, name) for it in own]
+    expected, actual = _categories(others, "the expected draws"), _categories(own, name)
     lengths = {len(it) if type(it) is tuple else None for it in expected}
     if lengths == {None}:
         counts = Counter(actual)
@@ -216,8 +221,14 @@ def _compare_categories(own: Any, others: Any, name: str) -> None:
     return _compare_tables(tables[0], tables[1], name, are_codes=True)
 
 
+def _categories(draws: Any, name: str) -> list[Any]:
+    return [_category(it, name) for it in (draws.tolist() if _is_table(draws) else draws)]
+
+
 def _category(draw: Any, name: str, depth: int = 0) -> Any:
     """Return a draw as a value that can be counted. Lists, arrays and tuples count alike."""
+    if type(draw) in (str, int, bool):
+        return draw
     draw = plain(draw)
     if is_missing(draw):
         return None
@@ -233,7 +244,7 @@ def _category(draw: Any, name: str, depth: int = 0) -> Any:
         return tuple(sorted((_category(it, name, depth + 1) for it in draw), key=repr))
     if type(draw).__hash__ is None:
         raise wrong_type(draw, "a number, a string, or a list of them", name)
-    return float(draw) if type(draw) not in (int, bool) and holds_only_numbers(draw) else draw
+    return float(draw) if isinstance(draw, Decimal | Fraction) else draw
 
 
 def _report_share(gap: bands.Gap | None, counts: Mapping[Any, int], name: str) -> None:

@@ -31,7 +31,7 @@ class Feature:
 
 
 def finite(draws: Array) -> Array:
-    return np.nan_to_num(np.clip(draws, -HUGE, HUGE), nan=2 * HUGE)
+    return np.where(np.isnan(draws), 2 * HUGE, np.clip(draws, -HUGE, HUGE))
 
 
 def rounding(draws: Array) -> Array:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from autograder.checks.failure import Failure
 from autograder.checks.remote.handles import about
 from autograder.sandbox.inside.answers import entropy
@@ -33,6 +35,8 @@ def repeated(times: int, function: Any, /, *args: Any, **kwargs: Any) -> Draws:
     while (count := min(AT_ONCE, times - len(draws))) > 0:
         seed = entropy.streams["system"].getrandbits(63)
         results = it.link.do("call", repeat, function, args, kwargs, count, seed, source=it.place)
+        if type(results) is np.ndarray and results.ndim:
+            results = list(results)
         if type(results) is not list or len(results) != count:
             raise Failure.with_hint("Your code interfered with the reply to this test.")
         draws += results

@@ -192,7 +192,7 @@ def _mark_files(files: dict[str, str]) -> None:
             data = marked(ast.parse(data), stub)
         return stock(self, data, path, *args, **options)
 
-    loader.source_to_code = source_to_code  # type: ignore[method-assign,assignment]
+    loader.source_to_code = source_to_code  # type: ignore[method-assign]
 
 
 def _follow_calls(shell: Any, scope: Scope) -> None:
@@ -278,11 +278,12 @@ def _follow_numpy_seeds(scope: Scope, numpy: Any) -> None:
         """`RandomState(seed)` makes one from entropy, and then seeds it."""
 
         def __init__(self, *args: Any) -> None:
-            self.kinds_before = set(scope.kinds)
+            self.kinds_before: set[str] | None = set(scope.kinds)
             super().__init__(*args)
 
         def _legacy_seeding(self, seed: Any) -> None:
-            scope.kinds &= vars(self).pop("kinds_before", scope.kinds)
+            if self.kinds_before is not None:  # that entropy is thrown away, so it was no luck
+                scope.kinds, self.kinds_before = self.kinds_before, None
             super()._legacy_seeding(scope.note_seed(self, seed))
 
         def __reduce__(self) -> Any:

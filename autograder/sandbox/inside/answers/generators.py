@@ -37,7 +37,8 @@ def among(values: Iterable[Any]) -> list[Any]:
     """Return the generators that these values are or hold, once each."""
     found = {}
     for value in (part for it in values for part in _parts(it)):
-        if family := _family(type(value)):
+        kind: Any = type(value)
+        if family := _family(kind):
             generator = value.bit_generator if family == "Generator" else value
             found[id(generator)] = generator
     return list(found.values())

@@ -10,7 +10,7 @@ from autograder.sandbox.inside.answers import arguments, entropy, generators
 
 def repeat(
     function: Callable[..., Any], args: Any, kwargs: dict[str, Any], times: int, seed: int
-) -> list[Any]:
+) -> Any:
     """Return the results of `times` calls, with every generator in a state that `seed` chooses.
 
     The states are put back afterwards. So the results depend on no earlier request, and a judge
@@ -26,10 +26,21 @@ def repeat(
     try:
         for generator in found:
             generators.reseed(generator, seeds.getrandbits(128))
-        return [_kept(function(*args, **kwargs)) for _ in range(times)]
+        return _stacked([_kept(function(*args, **kwargs)) for _ in range(times)])
     finally:
         for generator, state in zip(found, states, strict=True):
             generators.set_state(generator, state)
+
+
+def _stacked(results: list[Any]) -> Any:
+    """Make one array of numpy's results if they are all alike, because that is quick to send."""
+    if any(type(it).__module__ != "numpy" for it in results):
+        return results
+    numpy, first = sys.modules["numpy"], results[0]
+    forms = {(type(it), getattr(it, "dtype", None), getattr(it, "shape", None)) for it in results}
+    is_plain = isinstance(first, numpy.generic) or (type(first) is numpy.ndarray and first.ndim)
+    is_alike = len(forms) == 1 and is_plain and first.dtype.kind in "biufc"
+    return numpy.array(results) if is_alike else results
 
 
 def _attributes(function: Any) -> list[Any]:
@@ -40,5 +51,5 @@ def _attributes(function: Any) -> list[Any]:
 
 def _kept(result: Any) -> Any:
     """An answer may fill and return the same list or array each time."""
-    is_container = arguments.form(result) not in ("", "generator")
+    is_container = hasattr(result, "__len__") and arguments.form(result)
     return result.copy() if is_container else result
