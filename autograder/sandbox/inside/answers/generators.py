@@ -99,13 +99,14 @@ def reseed(generator: Any, number: int) -> None:
         return set_state(generator, (source.getstate(), None))
     state = state_of(generator)
     inner = state["state"]
-    for name in sorted(inner.keys() & {"state", "key"}):
+    for name in sorted(inner.keys() & {"state", "key", "counter"}):
         if isinstance(old := inner[name], int):
             inner[name] = source.getrandbits(128)
         else:
             content = source.getrandbits(8 * old.nbytes).to_bytes(old.nbytes, "little")
             inner[name] = sys.modules["numpy"].frombuffer(content, old.dtype)
     # Numbers that were made ahead of their use belong to the old state.
-    emptied = {"has_gauss": 0, "has_uint32": 0, "buffer_pos": 4}
-    state |= {name: value for name, value in emptied.items() if name in state}
+    emptied = {"has_gauss": 0, "has_uint32": 0, "buffer_pos": 4, "pos": 624}
+    for part in (state, inner):
+        part |= {name: value for name, value in emptied.items() if name in part}
     return set_state(generator, state)
