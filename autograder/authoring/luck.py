@@ -19,7 +19,7 @@ from autograder.judge.workers.pool import Pool
 from autograder.records import Graded, Result, Source, Submission
 from autograder.roles import ANSWERS
 from autograder.sandbox.inside import other_draws
-from autograder.sandbox.inside.other_draws import LUCK, SEEDED
+from autograder.sandbox.inside.draw_scope import LUCK, SEEDED
 
 TRIES = 20
 FEW = 2  # tries with other seeds; and in all, if no test or answer cell has luck of its own

@@ -7,6 +7,7 @@ from harness import ROOT, Lab, flagged, scores
 from recipes import PAGE, POINTS, make_recipes, read_page
 from student.handout import errors, run_all, shown
 
+from autograder.authoring import luck
 from autograder.authoring.audit import declared_answers
 from autograder.authoring.leaks import leaks, repeated_lines, slips
 from autograder.authoring.runtime import with_runtime
@@ -42,6 +43,12 @@ def test_the_solution_earns_everything_and_a_blank_nothing(lab, text_of, score):
 
 def test_each_mistake_loses_points_and_gets_its_hint(lab):
     assert declared_answers(lab.source, lab.pool, seeds=1) == []
+
+
+def test_only_the_random_recipe_draws_and_it_needs_no_luck(lab):
+    watched = luck.watch(lab.source, lab.pool)
+    assert watched.proof and list(watched.drew) == [("lab", "check_bootstrap_mean")]
+    assert luck.findings(lab.source, lab.pool, watched, tries=1) == ((), ())
 
 
 def test_a_release_gives_nothing_away(lab):

@@ -157,6 +157,10 @@ FAIR = {
         "assert_close(student.NAME(student.make()), reference.NAME(reference.make()))",
         "def make():\n    return np.random.rand(3)",
     ),
+    "given_loader": (
+        *returning("load().sum()", SAME),
+        "def load():\n    return np.random.default_rng(0).random(3)",
+    ),
     "no_matter": returning("sorted(np.random.permutation(5))"),
     "seed_of_no_matter": returning("sorted(np.random.default_rng(77).permutation(5))"),
     "every_draw": returning("np.random.rand()", "assert 0 <= student.NAME() < 1"),
@@ -288,6 +292,7 @@ def test_luck_in_an_exercise_file_is_found(tmp_path):
 
 def test_an_assignment_without_luck_pays_no_further_run(tmp_path, monkeypatch):
     cells = [NUMPY, cell("data = np.random.rand(9)"), *exercise("top", *returning("data.max()"))]
+    cells += exercise("files", function("import tempfile\ntempfile.mkdtemp()\nreturn 1"))
     jobs, stock = [], Pool.judge
     monkeypatch.setattr(Pool, "judge", lambda pool, job: jobs.append(job) or stock(pool, job))
     found = prove(Lab(make_course(tmp_path, cells, {})).assignment)

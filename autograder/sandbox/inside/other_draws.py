@@ -2,12 +2,8 @@
 
 `release` puts a call of `install` above the solved notebook, and grades that. Only what students
 must write gets other draws. Given code keeps its own, unless the solution has moved its generator.
-
-A draw is of one of two kinds. It is SEEDED if the same cell, call or test chose the seed, so that
-a question could say what to do with it. Any other is LUCK.
 """
 
-import _random
 import ast
 import builtins
 import functools
@@ -15,129 +11,18 @@ import importlib.machinery
 import os
 import random
 import sys
-import threading
-import types
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from autograder.sandbox.inside.answers import entropy, generators
 from autograder.sandbox.inside.answers.calls import Call
 from autograder.sandbox.inside.answers.repeating import repeat
+from autograder.sandbox.inside.draw_scope import LUCK, SEEDED, Scope
 from autograder.sandbox.inside.solution_parts import SCOPE, marked
-
-LUCK, SEEDED = "[the solution drew by luck]", "[the solution drew from a seed]"
-FOLLOWED = 20  # runs of one statement in one cell or call; its later ones go on from those draws
 
 
 class Drew(BaseException):
     """Fails a test in a run that only watches. Nothing else of a test comes back from a run."""
-
-
-class Scope:
-    """Entered around each statement of the solution. Only the outermost one acts."""
-
-    def __init__(self, shell: Any, number: int, with_seeds: bool) -> None:
-        self.shell, self.number, self.with_seeds = shell, number, with_seeds
-        self.thread = threading.get_ident()
-        self.depth = 0
-        self.shared: list[Any] = []  # the generators that were there before this cell or check
-        self.seeded: set[int] = set()  # the ids of those that have been given a seed since
-        self.unseeded: dict[int, Any] = {}  # `random.Random` objects made without a seed, by id
-        self.issued: set[int] = set()  # the entropy that numpy's generators were given
-        self.runs: Counter[int] = Counter()
-        self.followed: list[tuple[Any, str, Any, int]] = []  # kind, old state and new fingerprint
-        self.kinds: set[str] = set()  # of the solution's draws in this cell or call
-        self.frame: types.FrameType | None = None  # of a statement that is to be followed
-        self.is_repeated = False  # the toolkit's `repeated` has chosen every generator's state
-
-    def __call__(self, statement: int) -> "Scope":
-        if not self.depth:
-            self.runs[statement] += 1
-            self.frame = sys._getframe(1) if self.runs[statement] <= FOLLOWED else None
-        return self
-
-    def run(self, statement: int, expression: Callable[[], Any]) -> Any:
-        with self(statement):
-            return expression()
-
-    def __enter__(self) -> None:
-        if threading.get_ident() != self.thread:
-            return
-        if self.frame and not self.depth:
-            frame, self.frame = self.frame, None
-            self._follow(frame.f_back if frame.f_globals is globals() else frame)
-        self.depth += 1
-
-    def __exit__(self, *error: object) -> None:
-        if threading.get_ident() != self.thread:
-            return
-        self.depth -= 1
-        while self.followed and not self.depth:
-            generator, kind, old, new = self.followed.pop()
-            if generators.fingerprint(generators.state_of(generator)) == new:
-                generators.set_state(generator, old)
-            else:
-                self.kinds.add(SEEDED if id(generator) in self.seeded else kind)
-
-    def _follow(self, frame: Any) -> None:
-        values = [*frame.f_locals.values()]
-        values += getattr(frame.f_locals.get("self"), "__dict__", {}).values()
-        for generator in generators.among([*self.shared, *values]):
-            kind, old = self._kind(generator), generators.state_of(generator)
-            mark = generators.fingerprint(old)
-            if self._changes(kind):
-                # By its state, so that two equal generators stay equal.
-                generators.reseed(generator, hash((mark, self.number)))
-                mark = generators.fingerprint(generators.state_of(generator))
-            self.followed.append((generator, kind, old, mark))
-
-    def _kind(self, generator: Any) -> str:
-        if id(generator) in self.seeded:
-            return SEEDED
-        if self.is_repeated:
-            return LUCK
-        source = getattr(generator, "_bit_generator", generator)
-        origin = getattr(getattr(source, "_seed_seq", None), "entropy", None)
-        lacks_seed = id(generator) in self.unseeded or (
-            type(origin) is int and origin in self.issued
-        )
-        return LUCK if lacks_seed or any(it is generator for it in self.shared) else SEEDED
-
-    def _changes(self, kind: str) -> bool:
-        return bool(self.number) and (kind == LUCK or self.with_seeds)
-
-    def other(self, value: int, bits: int, kind: str) -> int:
-        """Return entropy or a seed as it is for given code, and another one for the solution."""
-        if not self.depth:
-            return value
-        self.kinds.add(kind)
-        if not self._changes(kind):
-            return value
-        return _random.Random(hash((value, self.number))).getrandbits(bits)
-
-    def note_seed(self, generator: Any, seed: Any) -> Any:
-        """Return the seed to use in place of one that is given to a generator."""
-        if seed is None:
-            self.seeded.discard(id(generator))
-            return None
-        self.seeded.add(id(generator))
-        is_number = hasattr(seed, "__index__") and not getattr(seed, "ndim", 0)
-        return self.other(int(seed), 32, SEEDED) if is_number and seed >= 0 else seed
-
-    def begin(self) -> None:
-        """Start a cell or a call."""
-        self.runs.clear()
-        self.kinds.clear()
-
-    def share(self) -> None:
-        """End a cell. What later cells draw from its generators depends on all that ran between."""
-        self.shared = generators.held_by(self.shell.user_ns)
-        self.seeded.clear()
-
-    def report(self) -> str:
-        """Return the kinds of draws since `begin`, if this run only watches."""
-        return "" if self.number else " ".join(sorted(self.kinds))
 
 
 def install(
@@ -199,10 +84,14 @@ def _follow_calls(shell: Any, scope: Scope) -> None:
     """A check's call of a library's object, such as an estimator's `fit`, is the solution's too."""
     stock = Call._do
 
-    def is_notebooks(function: Any) -> bool:
+    def in_scope(function: Any) -> Any:
         module = sys.modules.get(getattr(function, "__module__", None) or "")
         file = getattr(module, "__file__", None) or ""
-        return module is shell.user_module or file.startswith(shell.origins.work)
+        if module is shell.user_module or file.startswith(shell.origins.work):
+            return function  # it is given, or has scopes of its own
+        scoped = functools.partial(_call_in, scope, function)
+        vars(scoped)["__self__"] = getattr(function, "__self__", None)  # `repeat` looks there
+        return scoped
 
     def do(call: Call, args: Any, kwargs: Any) -> Any:
         if scope.depth:  # a function of the test's has called back
@@ -212,14 +101,13 @@ def _follow_calls(shell: Any, scope: Scope) -> None:
             scope.seeded.clear()
         elif "random" in call.request:
             scope.seeded.update(map(id, generators.global_ones().values()))
-        scope.is_repeated = is_repeated = call.operation == "call" and args[0] is repeat
-        if is_repeated:
+        scope.is_repeated = call.operation == "call" and args[0] is repeat
+        if scope.is_repeated:
             scope.seeded.clear()
+            args = (repeat, in_scope(args[1]), *args[2:])
+        elif call.operation == "call":
+            args = (in_scope(args[0]), *args[1:])
         try:
-            if call.operation == "call" and not is_notebooks(args[is_repeated]):
-                function = functools.partial(_call_in, scope, args[is_repeated])
-                vars(function)["__self__"] = getattr(args[is_repeated], "__self__", None)
-                args = (*args[:is_repeated], function, *args[is_repeated + 1 :])
             return stock(call, args, kwargs)
         finally:
             if said := scope.report():
