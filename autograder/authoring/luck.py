@@ -5,7 +5,6 @@ graded with other draws: see `sandbox/inside/other_draws.py`.
 """
 
 import json
-import math
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -23,7 +22,7 @@ from autograder.sandbox.inside.draw_scope import LUCK, SEEDED
 
 TRIES = 20
 FEW = 2  # tries with other seeds; and in all, if no test or answer cell has luck of its own
-SECONDS = 10  # after which `release` starts no further try
+QUICK, PATIENT = 10, 60  # seconds after which `release`, or `audit`, starts no further try
 
 CellId = tuple[str, str]  # a notebook's name, and a grade id if the cell has one
 Failures = dict[tuple[CellId, str], str]  # the reason, by question and label
@@ -59,7 +58,7 @@ def watch(source: Source, pool: Pool) -> Watched:
 
 
 def findings(
-    source: Source, pool: Pool, watched: Watched, tries: int = TRIES, seconds: float = math.inf
+    source: Source, pool: Pool, watched: Watched, tries: int = TRIES, seconds: float = PATIENT
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Return the problems, which stop a release, and the remarks."""
     by_luck, by_seed = _try_other_draws(source, pool, watched, tries, seconds)

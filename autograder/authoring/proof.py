@@ -39,7 +39,7 @@ def prove(assignment: Assignment) -> Findings:
                 return found
             unanswered = pool.judge(Submission(version(source, blank))).result
             found.problems += audit.declared_answers(source, pool, seeds=1)
-            problems, remarks = luck.findings(source, pool, watched, seconds=luck.SECONDS)
+            problems, remarks = luck.findings(source, pool, watched, seconds=luck.QUICK)
             found.problems += problems
             found.remarks += [*remarks, *luck.untried(watched, graded.result)]
         if visible:
