@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from autograder.authoring import luck
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.checks.declarations import Check, Variant, read_check
 from autograder.course.exercises import questions_by_answer
@@ -52,6 +53,7 @@ class Audit:
     seeds: int
     answers: tuple[AuditedAnswer, ...]
     problems: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
 
     @property
     def sound(self) -> bool:
@@ -101,13 +103,15 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
         targets = _targets(source)
         with Pool(assignment) as pool:
             problems, broken = _try_declared(source, pool, seeds)
+            by_luck, remarks = luck.findings(source, pool, luck.watch(source, pool), seeds)
+            problems += by_luck
             if not broken:
                 problems += _mutate_quickly([it for it in targets if it.is_quick], pool)
     except SyntaxError as error:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
     if not broken:
         problems += _mutate_wholly(assignment, targets) or _unused_equivalents(targets)
-    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems))
+    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems), remarks)
 
 
 def _targets(source: Source) -> list[_Target]:

@@ -16,7 +16,7 @@ def report(audit: Audit) -> Iterator[str]:
         )
     for it in audit.answers:
         yield from _survivors(it)
-    for problem in audit.problems:
+    for problem in (*audit.problems, *audit.remarks):
         yield f"\n{problem}"
     if audit.sound:
         yield "Each mistake loses points and gets its hint; each alternative earns full marks."

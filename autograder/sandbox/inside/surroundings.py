@@ -3,23 +3,17 @@
 import contextlib
 import fnmatch
 import importlib
-import random
 import sys
 import types
 from typing import Any
 
-_entropy = random.Random(0)
+from autograder.sandbox.inside.answers import entropy
 
 
 def seed(number: int) -> None:
-    """Fix Python's and numpy's global generators, and those made later without a seed."""
-    random.seed(number)
-    _entropy.seed(number)
-    if "numpy" in sys.modules:
-        import numpy.random
-
-        numpy.random.bit_generator.randbits = _entropy.getrandbits  # type: ignore[attr-defined]
-        numpy.random.seed(number % 2**32)
+    """Fix Python's and numpy's global generators, and all that would come from the system."""
+    entropy.take_over()
+    entropy.seed(number)
 
 
 class Store(dict[str, Any]):
