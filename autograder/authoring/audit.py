@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from autograder.authoring import luck
 from autograder.authoring.chains import try_chains
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.checks.declarations import Check, Variant, read_check
@@ -54,6 +55,7 @@ class Audit:
     answers: tuple[AuditedAnswer, ...]
     problems: tuple[str, ...]
     chains: int  # right answers that were tried on top of a wrong earlier one
+    remarks: tuple[str, ...]
 
     @property
     def sound(self) -> bool:
@@ -104,6 +106,8 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
         targets = _targets(source)
         with Pool(assignment) as pool:
             problems, broken = _try_declared(source, pool, seeds)
+            by_luck, remarks = luck.findings(source, pool, luck.watch(source, pool), seeds)
+            problems += by_luck
             if not broken:
                 problems += _mutate_quickly([it for it in targets if it.is_quick], pool)
             if not broken and assignment.follow_through:
@@ -113,7 +117,8 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
     if not broken:
         problems += _mutate_wholly(assignment, targets) or _unused_equivalents(targets)
-    return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems), chains)
+    answers = tuple(it.record() for it in targets)
+    return Audit(name, seeds, answers, tuple(problems), chains, remarks)
 
 
 def _targets(source: Source) -> list[_Target]:
