@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import scipy.linalg
+import scipy.sparse
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist
-from sklearn.decomposition import non_negative_factorization, sparse_encode
+from sklearn.decomposition import TruncatedSVD, non_negative_factorization, sparse_encode
 from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.preprocessing import StandardScaler
 from solved import ROOT, solved
 
 
@@ -36,7 +38,7 @@ def test_there_are_82_speeches_without_the_transcribers_notes(course):
 
 def test_the_second_lsa_component_follows_the_year(course):
     A = course.tf_idf(course.word_counts)
-    lsa = course.fit_lsa(A, 3)
+    lsa = TruncatedSVD(3, random_state=0).fit(A)
     correlation = np.corrcoef(lsa.transform(A)[:, 1], course.years)[0, 1]
     assert abs(correlation) == pytest.approx(0.93, abs=0.01)
     # The model answer quotes these words.
@@ -89,10 +91,12 @@ def test_tf_idf_matches_scikit_learn(course, rng):
     assert_allclose(course.tf_idf(counts), TfidfTransformer().fit_transform(counts).toarray())
 
 
-def test_lsa_is_the_svd_without_centring(course, rng):
-    A = rng.random((9, 12))
-    overlaps = course.fit_lsa(A, 3).components_ @ scipy.linalg.svd(A)[2][:3].T
-    assert_allclose(np.abs(overlaps), np.eye(3), atol=1e-9)
+def test_scale_columns_matches_scikit_learn_and_stores_no_more(course, rng):
+    counts = rng.poisson(0.8, (9, 14))
+    counts[3] = counts[:, 5] = 0
+    scaled = course.scale_columns(scipy.sparse.csr_array(counts))
+    assert_allclose(scaled.toarray(), StandardScaler(with_mean=False).fit_transform(counts))
+    assert scaled.nnz == np.count_nonzero(counts)
 
 
 def test_top_words_are_the_two_ends_in_order(course, rng):

@@ -100,6 +100,25 @@ def test_tf_idf_brings_out_the_words_of_the_year(nb):
     assert set(heaviest) == {"saddam", "hussein"}
 
 
+def test_scaling_keeps_the_zeros_and_centring_costs_more_than_a_dense_table(nb):
+    nb.says("scale_columns-text", "most of the table is zeros")
+    nb.says("lsa-text", "centred table take *more* memory as a sparse array than as a dense one")
+    it = nb.after["scale_columns-sizes"]
+    assert it.versions["scaled"].nnz == it.versions["counts"].nnz < it.word_counts.size / 4
+    assert np.count_nonzero(it.weighted_counts) == it.versions["counts"].nnz
+    assert it.megabytes["scaled"] < 8 * it.word_counts.size / 1e6 < it.megabytes["centred"]
+
+
+def test_the_hint_for_testing_a_gradient_works(nb):
+    nb.says("autoencoder_gradients-text", "add $h = 10^{-6}$ to that weight")
+    it = nb.after["autoencoder_gradients"]
+    E, D = np.random.default_rng(0).normal(0, 0.1, (2, 2, 50))
+    loss, _, grad_D = it.autoencoder_gradients(it.centred, E.T, D)
+    D[1, 7] += 1e-6
+    change = it.autoencoder_gradients(it.centred, E.T, D)[0] - loss
+    assert change == pytest.approx(1e-6 * grad_D[1, 7], rel=1e-3)
+
+
 def test_the_first_component_is_the_average_speech(nb):
     nb.says("reading_lsa-text", "Every speech has a large value on component 1")
     it = nb.after["top_words-picture"]
@@ -118,7 +137,7 @@ def test_the_first_component_is_the_average_speech(nb):
 
 def test_the_drift_over_the_years_is_the_largest_difference_among_the_speeches(nb):
     nb.says("reading_lsa", "That drift is the largest difference among the rows")
-    it = nb.after["fit_lsa-picture"]
+    it = nb.after["lsa-picture"]
     first_scores = it.PCA(1, svd_solver="full").fit_transform(it.weighted_counts)[:, 0]
     correlations = np.abs(np.corrcoef([it.years, first_scores, *it.positions.T])[0, 1:])
     assert list(correlations > 0.9) == [True, False, True, False]

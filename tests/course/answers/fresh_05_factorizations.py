@@ -100,35 +100,6 @@ def tf_idf(counts):
     return np.nan_to_num(A / np.linalg.norm(A, axis=1)[:, None])
 
 
-def fit_lsa(A, k):
-    """Right: default."""
-    from sklearn.decomposition import TruncatedSVD
-
-    return TruncatedSVD(k).fit(A)
-
-
-def fit_lsa(A, k):
-    """Right: sparse ARPACK."""
-    from scipy.sparse import csr_matrix
-    from sklearn.decomposition import TruncatedSVD
-
-    return TruncatedSVD(k, algorithm="arpack").fit(csr_matrix(A * 1.0))
-
-
-def fit_lsa(A, k):
-    """Wrong: centres."""
-    from sklearn.decomposition import TruncatedSVD
-
-    return TruncatedSVD(k).fit(A - A.mean(0))
-
-
-def fit_lsa(A, k):
-    """Wrong: weights again."""
-    from sklearn.decomposition import TruncatedSVD
-
-    return TruncatedSVD(k).fit(tf_idf(A))
-
-
 def top_words(weights, words, n):
     """Right: argsort."""
     w = words[weights.argsort()]
