@@ -8,6 +8,7 @@ from scipy.spatial import procrustes
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression
 from sklearn.manifold import Isomap, trustworthiness
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.neighbors import KNeighborsClassifier
@@ -97,18 +98,6 @@ def test_trustworthiness_matches_scikit_learn(manifolds, n, d, k):
     assert manifolds.trustworthiness(X, X[:, :1], k) == pytest.approx(expected)
 
 
-@pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_tsne_is_the_most_trustworthy_on_the_digits_and_lda_the_least(manifolds):
-    X, y = manifolds.digits[:500], manifolds.digit_labels[:500]
-    maps = {
-        name: manifolds.make_embedder(name, 10, 0).fit_transform(X, y)
-        for name in ["LLE", "Isomap", "MDS", "t-SNE", "LDA"]
-    }
-    assert {Z.shape for Z in maps.values()} == {(500, 2)}
-    ranked = sorted(maps, key=lambda name: manifolds.trustworthiness(X, maps[name], 10))
-    assert (ranked[0], ranked[-1]) == ("LDA", "t-SNE")
-
-
 def test_the_shepard_diagram_has_a_dot_for_each_pair(manifolds):
     figure = plt.figure()
     manifolds.plot_shepard(np.array([[0, 0], [3, 0], [0, 4]]), np.array([[0], [1], [3]]))
@@ -116,11 +105,20 @@ def test_the_shepard_diagram_has_a_dot_for_each_pair(manifolds):
     assert figure.axes[0].lines[0].get_xydata().tolist() == [[3, 1], [4, 3], [5, 2]]
 
 
-def test_the_classifier_votes_among_the_scores(manifolds):
-    X, y, new = cloud(60, 8), np.arange(60) % 3, cloud(25, 8)
-    basis = np.linalg.svd(X - X.mean(axis=0))[2][:3].T
-    expected = KNeighborsClassifier(5).fit(X @ basis, y).predict_proba(new @ basis)
-    assert_allclose(manifolds.fit_classifier(X, y, 3).predict_proba(new), expected, strict=True)
+def test_only_the_chosen_boundary_is_flat_on_the_roll_and_on_the_sheet(manifolds):
+    x, y, z = manifolds.roll.T
+    sheet = np.column_stack([manifolds.t**2 / 2, y])
+    labels = {"a": np.hypot(x, z) < 8, "b": z > 0, "c": (y > 5) & (y < 15), "d": y > 10}
+    is_flat = {}
+    for letter, label in labels.items():
+        scores = [
+            LogisticRegression().fit(A, label).score(A, label) for A in (manifolds.roll, sheet)
+        ]
+        assert not any(0.7 < score < 0.95 for score in scores)
+        is_flat[letter] = [score > 0.95 for score in scores]
+    # The hints say where each wrong choice fails.
+    assert is_flat == {"a": [0, 1], "b": [1, 0], "c": [0, 0], "d": [1, 1]}
+    assert all(is_flat[manifolds.boundary_answer])
 
 
 def test_only_the_chosen_change_rescues_the_rails(manifolds):

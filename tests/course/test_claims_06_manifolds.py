@@ -1,5 +1,8 @@
 """What the text of 06-manifolds says is what its cells find."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 from claims import run
@@ -58,11 +61,41 @@ def test_plain_dot_products_give_the_picture_of_pca(nb):
 
 
 def test_the_sheet_and_its_map_are_about_four_times_as_long_as_wide(nb):
-    nb.says("about_preimage_error", "about four times as long as it was wide")
+    nb.says("about_boundary_answer", "about four times as long as it was wide")
     flat = nb.axes["picture_unroll"][0].collections[0].get_offsets()
     for points in nb.after["picture_trustworthiness"].sheet, np.asarray(flat):
         length, width = np.ptp(points, axis=0)
         assert length / width == pytest.approx(4, abs=0.6)
+
+
+def test_unrolling_straightens_one_boundary_and_cuts_up_the_other(nb):
+    nb.says("about_boundary_answer", "makes the first boundary straight, but it cuts the second")
+    it = nb.after["picture_unroll"]
+    (outer_rolled, outer_flat), (side_rolled, side_flat) = it.linear_scores
+    assert min(outer_flat, side_rolled) > 0.97 and max(outer_rolled, side_flat) < 0.7
+    assert it.roll[:, 1].max() == nb.about("about_boundary_answer", "runs from 0 to #.")
+
+
+def test_cross_validation_by_hand_is_the_librarys_and_pca_is_no_help(nb):
+    nb.says("about_grid", "is right three times in four")
+    it = nb.after["cross_validation"]
+    assert it.by_hand == list(it.in_one_line)
+    assert np.mean(it.by_hand) < it.is_outer.mean() + 0.01
+
+
+def test_the_example_of_a_grid_search_runs(nb):
+    nb.says("about_grid", "tries all four pairings")
+    choices, search = re.search(r"```python\n(.*)\n(.*)\n```", nb.text["about_grid"]).groups()
+    names = dict(vars(nb.after["cross_validation"]))
+    exec(f"{choices}\nbest = {search}", names)
+    assert names["best"].keys() == names["choices"].keys()
+    assert np.prod([len(values) for values in names["choices"].values()]) == 4
+
+
+def test_the_example_of_order_and_rank(nb):
+    lists = re.findall(r"`(\[[\d, ]+\])`", nb.text["about_trustworthiness"])
+    distances, order, ranks = map(json.loads, lists)
+    assert (list(np.argsort(distances)), list(np.argsort(order))) == (order, ranks)
 
 
 def test_only_the_larger_penalty_makes_the_error_rise_for_a_small_gamma(nb):
@@ -97,7 +130,7 @@ def test_the_winner_has_about_twice_the_preimage_error(nb):
 
 def test_the_top_of_the_search_is_flat_and_sigmoid_is_no_better_than_guessing(nb):
     it = nb.after["picture_search_kernels"]
-    nb.says("about_search_picture", "a quarter of the points")
+    nb.says("about_search_kernels", "a quarter of the points")
     assert it.is_outer.mean() == pytest.approx(0.75, abs=0.01)
     rbf = accuracies(it, "rbf")
     nb.says("two_gammas", "less than half a percentage point")
@@ -128,14 +161,14 @@ def test_t_sne_scores_highest_and_lda_lowest(nb):
 
 def test_lle_draws_all_the_zeros_in_one_spot(nb):
     it = nb.after["picture_comparison"]
-    Z = it.digit_maps["LLE"]
+    Z = it.digit_map("LLE")
     assert pdist(Z[it.sample_labels == 0]).max() < 0.02 * pdist(Z).max()
 
 
 def test_several_classes_overlap_on_the_map_of_lda(nb):
     nb.says("which_map", "On these digits, its two directions also leave several classes on top")
     it = nb.after["picture_comparison"]
-    Z, labels = it.digit_maps["LDA"], it.sample_labels
+    Z, labels = it.digit_map("LDA"), it.sample_labels
     guesses = it.KNeighborsClassifier(10).fit(Z, labels).predict(Z)
     assert sum(np.mean(guesses[labels == digit] == digit) < 0.75 for digit in range(10)) >= 3
 
