@@ -23,6 +23,8 @@ def write_back(part: Any, after: Any) -> None:
             if part.size == after.size:
                 part.shape = after.shape
             part[...] = after
+    elif kind == "sparse":
+        part.__init__(after)
     elif kind == "table":
         part.__init__(typed(after, type(part)))
     else:

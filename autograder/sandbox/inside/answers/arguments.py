@@ -11,7 +11,7 @@ SCALARS = frozenset([type(None), bool, int, float, str, bytes])
 
 
 def form(value: Any) -> str:
-    """Return "list", "dict", "set", "bytes", "array", "table" or "generator"; "" for the rest."""
+    """Return the kind of a value that can change, such as "list" or "table"; "" for the rest."""
     kind, np, pd = type(value), sys.modules.get("numpy"), sys.modules.get("pandas")
     forms = [
         (LISTS, "list"),
@@ -23,6 +23,9 @@ def form(value: Any) -> str:
     ]
     if np and issubclass(kind, np.ndarray):
         return "array"
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and issubclass(kind, (sparse.spmatrix, sparse.sparray)) and value.ndim <= 2:
+        return "sparse"
     return next((name for kinds, name in forms if kind in kinds), "")
 
 
@@ -58,6 +61,8 @@ def differs(part: Any, before: Any) -> bool:
     kind = form(part)
     if kind == "array":
         return bool(part.shape != before.shape or part.tobytes() != before.tobytes())
+    if kind == "sparse":
+        return _entries(part) != _entries(before)
     if kind == "table":
         return not before.equals(part)
     if kind == "dict":
@@ -66,6 +71,15 @@ def differs(part: Any, before: Any) -> bool:
         pairs = zip(part, before, strict=False)
         return len(part) != len(before) or any(a is not b and _unlike(a, b) for a, b in pairs)
     return bool(snapshot(part) != before)
+
+
+def _entries(matrix: Any) -> tuple[Any, ...]:
+    """Return what a sparse matrix holds. SciPy may rearrange its storage while reading it."""
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    places = [it.astype("int64").tobytes() for it in (rows.indptr, rows.indices)]
+    return rows.shape, places, rows.data.tobytes()
 
 
 def _unlike(now: Any, before: Any) -> bool:

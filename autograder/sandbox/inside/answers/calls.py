@@ -35,7 +35,7 @@ ABSENT = object()
 OWN_REFERENCES = 3  # to a result: in `run`, in `_note_aliases`, and to count them
 MANY_TRAPS = 300
 ONE_NUMBER = 130  # bytes of a pickle, with numpy's type
-PROTECTED = ("list", "dict", "array", "table")  # arguments that an answer must leave as they are
+PROTECTED = ("list", "dict", "array", "sparse", "table")  # an answer must leave these as they are
 
 
 class Answers:
