@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from autograder.checks.remote.changes import write_back
 from scipy import sparse
 
-from autograder.checks.remote.changes import write_back
 from autograder.sandbox.inside.answers.arguments import differs, mutable_parts, snapshot
 
 
