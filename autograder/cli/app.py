@@ -62,6 +62,17 @@ HeadingOption = Annotated[
     list[str] | None,
     typer.Option(metavar="KEY=HEADING", help="Name a column of the file, as in login=Usuário."),
 ]
+EarlierOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="DIR", help="Also compare with an earlier year's course. Repeatable."),
+]
+MinScoreOption = Annotated[
+    float | None,
+    typer.Option(metavar="N", min=5, help="Of similar pairs. [default: by the size of the class]"),
+]
+OutputOption = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]")
+]
 RenamedOption = Annotated[
     list[str] | None,
     typer.Option(metavar="OLD=NEW", help="A question's new id. `OLD=` says that it is gone."),
@@ -114,6 +125,21 @@ def say(text: str = "", err: bool = False) -> None:
 def say_all(lines: Iterable[str], err: bool = False) -> None:
     for line in lines:
         say(line, err)
+
+
+def put_out(course: "Course", content: bytes, output: Path | None, remarks: Iterable[str]) -> None:
+    """Write a table to a file that git ignores, or print it. Remarks go to standard error."""
+    from autograder.course.files import write_file
+    from autograder.course.gitignore import keep_out_of_git
+
+    if output:
+        keep_out_of_git(course, output)
+        write_file(output, content)
+    else:
+        typer.echo(content, nl=False)
+    say_all(remarks, err=True)
+    if output:
+        say(f"Wrote {output}.", err=True)
 
 
 @contextlib.contextmanager

@@ -11,14 +11,19 @@ from autograder.cli.app import (
     AssignmentArgument,
     AssignmentOrAll,
     CourseOption,
+    EarlierOption,
     HeadingOption,
+    MinScoreOption,
+    OutputOption,
     SectionOption,
     StudentArgument,
+    StudentOption,
     app,
     chosen,
     course_in,
     one_or_all,
     pairs,
+    put_out,
     say_all,
 )
 from autograder.errors import UserError
@@ -165,6 +170,30 @@ def adjust(
     else:
         done = rule(opened, name, question, "full" if full else "drop" if drop else "none", why)
     say_all(show.adjusted(done))
+
+
+@app.command()
+def similar(
+    assignment: AssignmentArgument,
+    earlier: EarlierOption = None,
+    section: SectionOption = "",
+    student: StudentOption = None,
+    min_score: MinScoreOption = None,
+    output: OutputOption = None,
+    course: CourseOption = None,
+) -> None:
+    """List the pairs whose work is unusually alike, as CSV."""
+    from autograder.cli.show import similarity as show
+    from autograder.gradebook.book import reading
+    from autograder.marking.similarity.search import Search, find_similar
+
+    opened = course_in(course)
+    name = opened.assignment(assignment)
+    with reading(opened) as book:
+        found = find_similar(book, name, Search(tuple(earlier or ()), section, student, min_score))
+    if not found.compared and not found.unread:
+        raise UserError(f"There is no work on {name}. Run `autograder collect {name}` first.")
+    put_out(opened, show.table(found).encode(errors="replace"), output, show.remarks(name, found))
 
 
 @app.command()

@@ -9,7 +9,10 @@ from autograder.cli.app import (
     AnyAssignment,
     AssignmentArgument,
     CourseOption,
+    EarlierOption,
     HeadingOption,
+    MinScoreOption,
+    OutputOption,
     RenamedOption,
     SectionOption,
     StudentArgument,
@@ -18,6 +21,7 @@ from autograder.cli.app import (
     course_in,
     pairs,
     progress_bar,
+    put_out,
     say,
     say_all,
 )
@@ -241,13 +245,20 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: in reports/]")
     ] = None,
+    earlier: EarlierOption = None,
+    similar_to: Annotated[
+        str | None, typer.Option(metavar="ID", help="Show only this student's similar pairs.")
+    ] = None,
+    min_score: MinScoreOption = None,
     course: CourseOption = None,
 ) -> None:
     """Write the staff's page on how the class did."""
     from autograder.grading.report import write_report
+    from autograder.marking.similarity.search import Search
 
     opened = course_in(course)
-    say(f"Wrote {write_report(opened, opened.assignment(assignment), output, section)}")
+    search = Search(tuple(earlier or ()), student=similar_to, least=min_score)
+    say(f"Wrote {write_report(opened, opened.assignment(assignment), output, section, search)}")
 
 
 @app.command()
@@ -278,16 +289,11 @@ def export(
     ] = None,
     heading: HeadingOption = None,
     section: SectionOption = "",
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="[default: standard output]"),
-    ] = None,
+    output: OutputOption = None,
     course: CourseOption = None,
 ) -> None:
     """Write the marks as CSV, or into the gradebook of an LMS."""
     from autograder.cli.show import results as show
-    from autograder.course.files import write_file
-    from autograder.course.gitignore import keep_out_of_git
 
     if [by_question, table, into is not None].count(True) > 1:
         raise UserError("Give at most one of --by-question, --table and --into.")
@@ -309,14 +315,7 @@ def export(
         layout: Layout = "table" if table else "questions" if by_question else "totals"
         exported = export(opened, names, layout, section)
         content, remarks = exported.text.encode(), show.caveats(exported.caveats)
-    if output:
-        keep_out_of_git(opened, output)
-        write_file(output, content)
-    else:
-        typer.echo(content, nl=False)
-    say_all(remarks, err=True)
-    if output:
-        say(f"Wrote {output}.", err=True)
+    put_out(opened, content, output, remarks)
 
 
 @app.command()

@@ -5,24 +5,35 @@ from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote
 
+from msgspec.structs import replace
+
 from autograder.course.files import write_file
 from autograder.course.folder import Course
 from autograder.course.gitignore import keep_out_of_git
 from autograder.errors import UserError
 from autograder.gradebook.book import reading
 from autograder.gradebook.standings import EXCUSED, in_section
+from autograder.marking.similarity.search import Search, find_similar
 from autograder.pages.report import report_page
 from autograder.pages.works import Works
 
+SHOWN_PAIRS = 100
+
 
 def write_report(
-    course: Course, assignment: str, path: Path | None = None, section: str = ""
+    course: Course,
+    assignment: str,
+    path: Path | None = None,
+    section: str = "",
+    search: Search | None = None,
 ) -> Path:
     with reading(course) as book:
         reader = Works(book, assignment)
         standings = in_section(book.standings(assignment), section)
         works = list(reader.of([one for one in standings if one.status != EXCUSED]))
         first = f"{reader.source.notebooks[0].name}.html"
+        search = replace(search or Search(), section=section)
+        similarity = find_similar(book, assignment, search, SHOWN_PAIRS)
     if not works:
         raise UserError(
             f"There is no work on {assignment} to report on. "
@@ -40,6 +51,6 @@ def write_report(
         if page.is_file():
             links[work.student] = quote(Path(os.path.relpath(page, path.parent)).as_posix())
     now = datetime.now(course.settings.zone)
-    text = report_page(course.settings.title, assignment, works, links, now)
+    text = report_page(course.settings.title, assignment, works, links, now, similarity)
     write_file(path, text.encode(errors="replace"))
     return path

@@ -15,13 +15,19 @@ from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.markup import shorten
 from autograder.pages.render import TEMPLATES, asset, moment
+from autograder.pages.similarity import Similarity
 from autograder.pages.work import ShownQuestion, Work, title
 
 MAX_ANSWER = 6000  # characters; the student's feedback page has the rest
 
 
 def report_page(
-    course: str, assignment: str, works: Sequence[Work], links: Mapping[str, str], now: datetime
+    course: str,
+    assignment: str,
+    works: Sequence[Work],
+    links: Mapping[str, str],
+    now: datetime,
+    similarity: Similarity,
 ) -> str:
     """`links` has the address of each student's feedback, where there is any."""
     scores = [work.score for work in works if work.score is not None]
@@ -41,6 +47,7 @@ def report_page(
         attention=analysis.attention(works),
         items=items,
         several=len({item.notebook for item in items}) > 1,
+        similarity=similarity,
         max_answer=MAX_ANSWER,
         script_hash=base64.b64encode(script).decode(),
         data=_data(works, links),

@@ -1,0 +1,1 @@
+"""Simulated classes with planted copies, for `similarity.py`."""
