@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test test-slow lint bench browser
+.PHONY: demo test test-slow lint bench bench-similarity browser
 
 demo: $(READY)  ## Grade a simulated class on every assignment, in ./demo
 	$(BIN)/autograder demo demo
@@ -22,6 +22,9 @@ lint: $(READY)
 bench: $(READY) .venv/otter/ready  ## Every figure of docs/performance.md; BENCH passes options
 	$(BIN)/python benchmarks/run.py --otter $(CURDIR)/.venv/otter/bin/otter $(BENCH)
 
+bench-similarity: $(READY) .venv/copydetect/ready  ## Every figure of docs/similarity.md
+	$(BIN)/python benchmarks/similarity.py --copydetect .venv/copydetect/bin/python $(BENCH)
+
 # The browser tests skip themselves without Chromium. Only root can install it unasked.
 browser:
 	@command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
@@ -38,4 +41,9 @@ $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv/otter
 	.venv/otter/bin/python -m pip install --quiet otter-grader ipykernel \
 		$$($(BIN)/python -m pip freeze | grep -E '^(numpy|scikit-learn|matplotlib)==')
+	touch $@
+
+.venv/copydetect/ready: $(READY)
+	$(PYTHON) -m venv .venv/copydetect
+	.venv/copydetect/bin/python -m pip install --quiet copydetect==0.5.0
 	touch $@

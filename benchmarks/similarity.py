@@ -18,6 +18,7 @@ from pathlib import Path
 from unittest import mock
 
 from copying.planted import HELD_OUT, SOLUTIONS, TUNED_ON, simulate
+from copying.prose import POINTS
 from msgspec.structs import replace
 from term import run
 
@@ -63,9 +64,10 @@ def theirs(python, source, students):
     """Return copydetect's ranking under each of its settings. It gets the solutions too."""
     cells = answer_cells(source).values()
     authors = students | {SOLUTIONS: {it.grade_id: it.worked for it in cells}}
-    kinds = {"py": "code", "txt": "markdown"} if "markdown" in _types(cells, students) else {}
-    files = {}
-    for end, kind in (kinds or {"py": "code"}).items():
+    kinds, files = {"py": "code"}, {}
+    if any(it.grade_id in POINTS for it in cells):
+        kinds["txt"] = "markdown"
+    for end, kind in kinds.items():
         given = [it.released for it in source.notebooks[0].cells if it.cell_type == kind]
         files[f"given/release.{end}"] = "\n\n".join(given).encode()
         for name, own in authors.items():
@@ -75,11 +77,6 @@ def theirs(python, source, students):
         write_folder(Path(scratch, "class"), files)
         command = [python, ROOT / "benchmarks/copying/rival.py", Path(scratch, "class")]
         return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-
-
-def _types(cells, students):
-    answered = next(iter(students.values()))
-    return {it.cell_type for it in cells if it.grade_id in answered}
 
 
 def missed(ranking, planted):
@@ -170,7 +167,7 @@ if __name__ == "__main__":
     parts = ["copies", "held-out", "honest", "speed"]
     parser.add_argument("--copydetect", metavar="PYTHON", help="a Python that has copydetect")
     parser.add_argument("--only", choices=parts, action="append")
-    parser.add_argument("--seeds", type=int, default=3, help="classes of each assignment and size")
+    parser.add_argument("--seeds", type=int, default=2, help="classes of each assignment and size")
     parser.add_argument("--students", type=int, default=2000, help="for the timing")
     options = parser.parse_args()
     chosen, home = options.only or parts, open_course(ROOT)

@@ -245,6 +245,7 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: in reports/]")
     ] = None,
+    similar: Annotated[bool, typer.Option(help="Look for similar work.")] = True,
     earlier: EarlierOption = None,
     similar_to: Annotated[
         str | None, typer.Option(metavar="ID", help="Show only this student's similar pairs.")
@@ -256,8 +257,10 @@ def report(
     from autograder.grading.report import write_report
     from autograder.marking.similarity.search import Search
 
+    if not similar and (earlier or similar_to or min_score):
+        raise UserError("--earlier, --similar-to and --min-score do not go with --no-similar.")
     opened = course_in(course)
-    search = Search(tuple(earlier or ()), student=similar_to, least=min_score)
+    search = Search(tuple(earlier or ()), student=similar_to, least=min_score) if similar else None
     say(f"Wrote {write_report(opened, opened.assignment(assignment), output, section, search)}")
 
 

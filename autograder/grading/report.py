@@ -18,6 +18,7 @@ from autograder.pages.report import report_page
 from autograder.pages.works import Works
 
 SHOWN_PAIRS = 100
+THIS_YEAR = Search()
 
 
 def write_report(
@@ -25,15 +26,18 @@ def write_report(
     assignment: str,
     path: Path | None = None,
     section: str = "",
-    search: Search | None = None,
+    search: Search | None = THIS_YEAR,
 ) -> Path:
+    """With None for `search`, the report says nothing of similar work."""
     with reading(course) as book:
         reader = Works(book, assignment)
         standings = in_section(book.standings(assignment), section)
         works = list(reader.of([one for one in standings if one.status != EXCUSED]))
         first = f"{reader.source.notebooks[0].name}.html"
-        search = replace(search or Search(), section=section)
-        similarity = find_similar(book, assignment, search, SHOWN_PAIRS)
+        similarity = None
+        if search:
+            search = replace(search, section=section)
+            similarity = find_similar(book, assignment, search, SHOWN_PAIRS)
     if not works:
         raise UserError(
             f"There is no work on {assignment} to report on. "

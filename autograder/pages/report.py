@@ -27,7 +27,7 @@ def report_page(
     works: Sequence[Work],
     links: Mapping[str, str],
     now: datetime,
-    similarity: Similarity,
+    similarity: Similarity | None,
 ) -> str:
     """`links` has the address of each student's feedback, where there is any."""
     scores = [work.score for work in works if work.score is not None]

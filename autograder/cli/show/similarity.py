@@ -48,4 +48,4 @@ def remarks(assignment: str, found: Similarity) -> Iterator[str]:
     yield f"{compared}, and found {pairs}{only}. The list ends at a score of {found.threshold:g}."
     options = " with the same --earlier" if found.earlier else ""
     yield "A score is a reason to read the work, and no proof of copying. It changes no mark."
-    yield f"`autograder report {assignment}`{options} shows graded work side by side."
+    yield f"`autograder report {assignment}`{options} shows each pair side by side."

@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.handed_in import plain_name
@@ -12,17 +14,20 @@ from autograder.judge.notebook.unpacking import unpack
 from autograder.records import RUNTIME, Assignment, Cell, Record, Source, Submission
 from autograder.roles import ANSWERS
 
+MAX_ANSWER = 200_000  # characters that are compared
 # Folders of installed libraries, and hidden ones, hold nobody's work.
 INSTALLED = re.compile(r"(^|/)(\.|site-packages/|node_modules/)")
+DEFINITION = re.compile(r"^([ \t]*+)(?:async +)?(?:def|class) +(\w++)", re.MULTILINE)
 CODE_IN_TEXT = re.compile(r"```[^\n]*+\n((?s:.*?))```|`([^`\n]++)`|^ {4}(.++)", re.MULTILINE)
 
 
-class Slot(Record, frozen=True, order=True):
+class Slot(Record, frozen=True):
     """A place for an answer. Only texts in the same slot are compared."""
 
     notebook: str
     name: str  # the grade id
     is_code: bool
+    function: str = ""  # of an exercise file, which holds many answers
 
 
 OTHER_CODE, OTHER_TEXT = Slot("", "", True), Slot("", "", False)
@@ -41,6 +46,32 @@ def answer_cells(source: Source) -> dict[Slot, Cell]:
             if cell.role in ANSWERS and cell.file not in files:
                 found[slot_of(notebook.name, cell)] = cell
     return found
+
+
+def titles(source: Source) -> dict[Slot, str]:
+    """Return every slot, in the order of the assignment, with the name that staff know it by."""
+    found = {}
+    for slot, cell in answer_cells(source).items():
+        name = f"{slot.notebook}/{slot.name}" if source.notebooks[1:] else slot.name
+        found[slot] = cell.file or name
+        for _, function in DEFINITION.findall(cell.released) if cell.file else ():
+            found[replace(slot, function=function)] = f"{cell.file}: {function}"
+    return found | {OTHER_CODE: "other code", OTHER_TEXT: "other text"}
+
+
+def by_function(answers: Mapping[Slot, str], slots: Collection[Slot]) -> dict[Slot, str]:
+    """Move each function that an exercise file asks for to its own slot. Helpers stay behind."""
+    files = {replace(it, function="") for it in slots if it.function}
+    parts = defaultdict(list)
+    for slot, text in answers.items():
+        start, current, depth = 0, slot, 0
+        for found in DEFINITION.finditer(text) if slot in files else ():
+            own = replace(slot, function=found[2])
+            if own in slots or len(found[1]) <= depth:
+                parts[current].append(text[start : found.start()])
+                start, current, depth = found.start(), own if own in slots else slot, len(found[1])
+        parts[current].append(text[start:])
+    return {slot: "".join(each) for slot, each in parts.items()}
 
 
 def solutions(source: Source) -> dict[Slot, str]:
@@ -94,7 +125,9 @@ def written(assignment: Assignment, submission: Submission) -> dict[Slot, str]:
             text = _decoded(content)
             slot = (home(text) or OTHER_CODE) if _is_code(name) else OTHER_TEXT
             parts[slot].append(text)
-    return {slot: without_pictures("\n\n".join(found)) for slot, found in parts.items()}
+    return {
+        slot: without_pictures("\n\n".join(found))[:MAX_ANSWER] for slot, found in parts.items()
+    }
 
 
 def _own_text(placed: Placed) -> str:
@@ -135,4 +168,4 @@ def _is_code(name: str) -> bool:
 
 
 def _decoded(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    return content[: 4 * MAX_ANSWER].decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

@@ -1,6 +1,7 @@
 """Reads the work of a class, this year's or an earlier one's. Nothing is written."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,8 +43,13 @@ class Cohort(Record, frozen=True):
     unread: tuple[str, ...]
 
 
-def read_cohort(book: Gradebook, name: str, label: str = "") -> Cohort:
+def read_cohort(book: Gradebook, name: str) -> Cohort:
     """Work is read from its files, so it need not have been graded."""
+    cohort = _read(book, name, "")
+    return _in_slots(cohort, cohort.assignment.source)
+
+
+def _read(book: Gradebook, name: str, label: str) -> Cohort:
     ledger, zone = book.ledger(name), book.course.settings.zone
     assignment = for_judge(book.course, _source(book, name), confined=True)
     teams: dict[int, list[Standing]] = {}
@@ -84,19 +90,25 @@ def _entry(ledger: Ledger, assignment: Assignment, one: Standing) -> Entry | Non
         return None
     result = ledger.result(attempt) if attempt.id in ledger.summaries else None
     faults = _faults(assignment.source, result.marks if result else ())
-    return Entry(written, {slot: fault for slot, fault in faults if slot in written})
+    return Entry(written, dict(faults))
 
 
 def _faults(source: Source, marks: Sequence[AutoMark]) -> Iterator[tuple[Slot, str]]:
-    """Yield wrong results that the author did not foresee. All crashes of a type look alike."""
+    """Yield the wrong results that the author did not foresee.
+
+    Crashes are left out, and so are plain tests, which only say that an assertion failed.
+    """
+    checks = {
+        (nb.name, it.grade_id) for nb in source.notebooks for it in nb.cells if it.role == "check"
+    }
     judged = {
-        (notebook.name, it.question): Slot(notebook.name, it.answers[-1], True)
+        (notebook.name, it.question): Slot(notebook.name, it.answers[-1], True, *it.names[:1])
         for notebook in source.notebooks
         for it in notebook.exercises
-        if it.answers
+        if it.answers and (notebook.name, it.question) in checks
     }
     for mark in marks:
-        crashed = any(it.error not in ("", "AssertionError") for it in mark.outcomes)
+        crashed = any(it.error for it in mark.outcomes)
         slot = judged.get((mark.notebook, mark.grade_id))
         if slot and mark.behaviour and not mark.mistake and not crashed:
             yield slot, mark.behaviour
@@ -118,8 +130,8 @@ def read_earlier(folders: Sequence[Path], course: Course, source: Source) -> lis
         is_unique = [it.name for it in homes].count(home.name) == 1
         with reading(earlier) as book:
             name = _counterpart(book, source)
-            cohort = read_cohort(book, name, home.name if is_unique else str(home))
-        found.append(_under_questions_of(source, cohort))
+            cohort = _read(book, name, home.name if is_unique else str(home))
+        found.append(_in_slots(cohort, source, _moved(cohort.assignment.source, source)))
     return found
 
 
@@ -129,7 +141,7 @@ def _counterpart(book: Gradebook, source: Source) -> str:
 
     def likeness(name: str) -> float:
         theirs = _lines(book.stored(name).source or _source(book, name))
-        return len(lines & theirs) / max(1, min(len(lines), len(theirs)))
+        return len(lines & theirs) / max(1, len(lines), len(theirs))
 
     if source.name in book.assignments and likeness(source.name) >= 0.5:
         return source.name
@@ -149,11 +161,11 @@ def _lines(source: Source) -> set[str]:
     return set().union(*(texts.lines(cell.worked or cell.released) for cell in cells))
 
 
-def _under_questions_of(source: Source, cohort: Cohort) -> Cohort:
-    """Move each answer to the slot that its question has now, and drop those that have none."""
-    before, now = answers.answer_cells(cohort.assignment.source), answers.answer_cells(source)
+def _moved(old_source: Source, source: Source) -> dict[Slot, Slot]:
+    """Return the slot that each earlier question has now."""
+    before, now = answers.answer_cells(old_source), answers.answer_cells(source)
     moved = {OTHER_CODE: OTHER_CODE, OTHER_TEXT: OTHER_TEXT}
-    renames = Renames(places(cohort.assignment.source), places(source), {})
+    renames = Renames(places(old_source), places(source), {})
     for later, earlier in renames.earlier.items():
         if earlier.cell and later.cell:
             slot = answers.slot_of(later.question.notebook, later.cell)
@@ -162,16 +174,29 @@ def _under_questions_of(source: Source, cohort: Cohort) -> Cohort:
         alike = [new for new, it in now.items() if texts.asks_for(it) & texts.asks_for(cell)]
         if len(alike) == 1:
             moved[old] = alike[0]
+    return moved
 
-    def move(found: dict[Slot, str]) -> dict[Slot, str]:
-        parts: dict[Slot, list[str]] = {}
-        for slot, text in found.items():
-            if slot in moved:
-                parts.setdefault(moved[slot], []).append(text)
-        return {slot: "\n\n".join(each) for slot, each in parts.items()}
 
-    members = [
-        replace(it, entry=Entry(move(it.entry.answers), move(it.entry.faults)))
-        for it in cohort.members
-    ]
-    return replace(cohort, members=tuple(members), solutions=move(cohort.solutions))
+def _in_slots(cohort: Cohort, source: Source, moved: Mapping[Slot, Slot] | None = None) -> Cohort:
+    """Put each answer into its slot in `source`. One whose question is gone is dropped."""
+    slots = answers.titles(source)
+
+    def home(slot: Slot) -> Slot | None:
+        return slot if moved is None else moved.get(slot)
+
+    def sorted_in(written: dict[Slot, str]) -> dict[Slot, str]:
+        parts = defaultdict(list)
+        for slot, text in written.items():
+            parts[home(slot)].append(text)
+        return answers.by_function({k: "\n\n".join(v) for k, v in parts.items() if k}, slots)
+
+    members = []
+    for member in cohort.members:
+        written, faults = sorted_in(member.entry.answers), {}
+        for slot, fault in member.entry.faults.items():
+            if whole := home(replace(slot, function="")):
+                function = replace(whole, function=slot.function)
+                faults[function if function in written else whole] = fault
+        faults = {slot: fault for slot, fault in faults.items() if slot in written}
+        members.append(replace(member, entry=Entry(written, faults)))
+    return replace(cohort, members=tuple(members), solutions=sorted_in(cohort.solutions))

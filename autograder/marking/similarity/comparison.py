@@ -10,12 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from autograder.marking.similarity import evidence
-from autograder.marking.similarity.answers import Slot
+from autograder.marking.similarity.answers import MAX_ANSWER, Slot
 from autograder.marking.similarity.evidence import UNSEEN, Evidence, Positions, Prints, Rates
 from autograder.marking.similarity.pieces import Kind, name_pieces, pieces_of
 from autograder.records import Record
 
-MAX_ANSWER = 200_000  # characters that are compared
 LEAST_THRESHOLD = 8
 SOLUTION_VOTES = 2  # the author's answer is a natural one, even if few in the class gave it
 RATES: dict[str, Rates] = {
@@ -40,7 +39,7 @@ class Entry(Record, frozen=True):
 
     @property
     def is_too_long(self) -> bool:
-        return any(len(text) > MAX_ANSWER for text in self.answers.values())
+        return any(len(text) >= MAX_ANSWER for text in self.answers.values())
 
 
 class Match(Record, frozen=True):
@@ -164,7 +163,7 @@ def _prints(
     for number, answers in enumerate(authors):
         own: dict[Topic, set[int]] = defaultdict(set)
         for slot, text in answers.items():
-            for kind, pieces in pieces_of(text[:MAX_ANSWER], slot.is_code).items():
+            for kind, pieces in pieces_of(text, slot.is_code).items():
                 own[topic_of(kind, slot)] |= {it[0] for it in pieces} - given[kind]
         for topic, found in own.items():
             prints[topic][number] = np.sort(np.fromiter(found, np.int64, len(found)))

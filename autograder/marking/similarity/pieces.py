@@ -124,7 +124,7 @@ def _statement_pieces(tokens: list[Piece]) -> list[Piece]:
     return _runs([(0, start, start), *tokens, (0, end, end)], TOKENS)
 
 
-@functools.lru_cache(maxsize=4096)
+@functools.lru_cache(maxsize=512)
 def _remark_pieces(text: str) -> list[Piece]:
     """A whole class has the comments and docstrings that were handed out."""
     return prose_pieces(text)

@@ -11,18 +11,13 @@ from autograder.gradebook.facts import Student
 from autograder.gradebook.standings import in_section
 from autograder.intake.identities import find_student
 from autograder.lms.people import LASTING, same_name
-from autograder.marking.similarity.answers import (
-    OTHER_CODE,
-    OTHER_TEXT,
-    Slot,
-    answer_cells,
-    handed_out,
-)
+from autograder.marking.similarity import answers
+from autograder.marking.similarity.answers import Slot
 from autograder.marking.similarity.cohorts import Member, read_cohort, read_earlier
 from autograder.marking.similarity.comparison import Comparison, Match
 from autograder.marking.similarity.side_by_side import Marker
 from autograder.pages.similarity import Author, Pair, SideBySide, Similarity
-from autograder.records import Record, Source
+from autograder.records import Record
 
 MOST_TEXT = 600_000  # characters of all the answers that are shown
 
@@ -50,7 +45,7 @@ def find_similar(book: Gradebook, assignment: str, search: Search, shown: int = 
     comparison = Comparison(
         [it.entry for it in members],
         [it.solutions for it in cohorts],
-        (text for it in cohorts for text in handed_out(it.assignment)),
+        (text for it in cohorts for text in answers.handed_out(it.assignment)),
     )
     threshold = comparison.threshold if search.least is None else search.least
     own_work = set(_with_a_student_in_common(members, current))
@@ -60,10 +55,10 @@ def find_similar(book: Gradebook, assignment: str, search: Search, shown: int = 
     chosen = {n for n, it in enumerate(own.members) if wanted.intersection(it.author.students)}
     matches = [it for it in matches if chosen.intersection(it.pair)]
 
-    titles = _titles(source)
+    titles = answers.titles(source)
     # If not all can be shown, every student should be seen once before any ring is seen whole.
     first = sorted(matches, key=lambda it: it.pair not in links)[:shown]
-    answers = dict(_with_answers(comparison, first, titles))
+    in_full = dict(_with_answers(comparison, first, titles))
     authors = [it.author for it in members] + [Author(course=it.label) for it in cohorts]
     pairs = [
         Pair(
@@ -72,7 +67,7 @@ def find_similar(book: Gradebook, assignment: str, search: Search, shown: int = 
             it.score,
             tuple(titles[slot] if slot else kind for kind, slot in it.parts),
             rings.get(it.other, 0),
-            answers.get(it.pair, ()),
+            in_full.get(it.pair, ()),
         )
         for it in matches
     ]
@@ -146,14 +141,6 @@ def _with_answers(
     for match in matches:
         if room <= 0:
             return
-        answers = tuple(marker.answers(match, titles))
-        room -= sum(len(part.text) for it in answers for part in (*it.one, *it.other))
-        yield match.pair, answers
-
-
-def _titles(source: Source) -> dict[Slot, str]:
-    titles = {}
-    for slot, cell in answer_cells(source).items():
-        name = f"{slot.notebook}/{slot.name}" if source.notebooks[1:] else slot.name
-        titles[slot] = cell.file or name
-    return titles | {OTHER_CODE: "other code", OTHER_TEXT: "other text"}
+        shown = tuple(marker.answers(match, titles))
+        room -= sum(len(part.text) for it in shown for part in (*it.one, *it.other))
+        yield match.pair, shown

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from autograder.marking.similarity.answers import Slot
-from autograder.marking.similarity.comparison import MAX_ANSWER, Comparison, Match, Topic, topic_of
+from autograder.marking.similarity.comparison import Comparison, Match, Topic, topic_of
 from autograder.marking.similarity.evidence import Matrix, Prints, incidence
 from autograder.marking.similarity.pieces import Kind, Piece, pieces_of
 from autograder.pages.similarity import SideBySide, Stretch
@@ -36,7 +36,7 @@ class Marker:
 
     def _side_by_side(self, match: Match, slot: Slot, title: str, same_fault: int) -> SideBySide:
         comparison = self.comparison
-        texts = [comparison.answers[it][slot][:MAX_ANSWER] for it in match.pair]
+        texts = [comparison.answers[it][slot] for it in match.pair]
         pieces = [pieces_of(text, slot.is_code) for text in texts]
         holders: dict[Kind, dict[int, int]] = {}
         have_all, is_shared = np.ones(comparison.size, bool), False
