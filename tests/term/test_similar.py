@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from autograder.cli import app
 from autograder.errors import UserError
 from autograder.gradebook.book import reading
+from autograder.judge.notebook.unpacking import unpack
 from autograder.marking.similarity.answers import MAX_ANSWER, Slot
 from autograder.marking.similarity.comparison import Comparison, Entry
 from autograder.marking.similarity.search import Search, find_similar
@@ -242,6 +243,25 @@ def test_a_class_that_wrote_nothing(tmp_path):
     assert room.pairs() == []
 
 
+def test_a_fault_on_one_submission_leaves_the_rest(room, monkeypatch):
+    def fragile(assignment, submission):
+        if "odd.py" in submission.files:
+            raise RecursionError
+        return unpack(assignment, submission)
+
+    monkeypatch.setattr("autograder.marking.similarity.answers.unpack", fragile)
+    room.put("s0", "", "odd.py")
+    room.hand_in(ada=work("now 3"))
+    assert room.pairs() == ["ada s3"] and "not compared: s0." in room.said
+
+
+def test_those_who_copied_the_solutions_in_two_years_are_no_pair(room, tmp_path):
+    earlier = new_class(tmp_path / "2026")
+    earlier.hand_in(al=work("author"))
+    room.hand_in(ada=work("author"))
+    assert room.pairs("--earlier", earlier.home) == ["ada (solutions)"]
+
+
 def test_a_plain_nbgrader_course(room):
     (room.home / "course_config.py").unlink()
     room.hand_in(ada=work("now 3"))
@@ -304,7 +324,7 @@ def test_rare_wrong_results_count_and_common_ones_do_not():
             for n in range(1, 61)
         ]
         comparison = Comparison(entries, [], [])
-        return [(it.pair, *it.parts) for it in comparison.matches(comparison.threshold, 60)]
+        return [(it.pair, *it.parts) for it in comparison.matches(comparison.threshold)]
 
     assert listed(2) == [((0, 1), ("wrong results", None))]
     assert listed(15) == []

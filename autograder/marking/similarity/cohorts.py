@@ -1,5 +1,6 @@
 """Reads the work of a class, this year's or an earlier one's. Nothing is written."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -24,6 +25,7 @@ from autograder.pages.similarity import Author
 from autograder.records import Assignment, AutoMark, Record, Source
 
 LEAST_LIKENESS = 0.1  # the share of its lines that an earlier assignment must have in this one
+log = logging.getLogger(__name__)
 
 
 class Member(Record, frozen=True):
@@ -87,6 +89,9 @@ def _entry(ledger: Ledger, assignment: Assignment, one: Standing) -> Entry | Non
     try:
         written = answers.written(assignment, submission)
     except Ungradable:
+        return None
+    except Exception as error:  # as in grading, a fault on one submission must not stop the rest
+        log.warning(f"Reading the work of {one.label} failed: {type(error).__name__}.")
         return None
     result = ledger.result(attempt) if attempt.id in ledger.summaries else None
     faults = _faults(assignment.source, result.marks if result else ())

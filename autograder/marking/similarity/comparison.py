@@ -84,7 +84,7 @@ class Comparison:
             topic: np.array([len(it) > 0 for it in prints]) for topic, prints in self.prints.items()
         }
         self._quoted = {
-            (topic, number): evidence.quoting(prints[number], prints, RATES[topic[0]])
+            (topic, number): evidence.quoting(prints[number], prints)
             for topic, prints in self.prints.items()
             if topic[0] in ("prose", "comments")
             for number in range(self.size, len(self.answers))
@@ -96,9 +96,9 @@ class Comparison:
         """The more pairs a class has, the more alike its most alike honest pair is."""
         return max(LEAST_THRESHOLD, round(2.5 * math.log2(self.size + UNSEEN) - 6.5, 1))
 
-    def matches(self, least: float, first: int) -> list[Match]:
-        """Return the pairs that score at least so much, and have one of the `first` entries."""
-        blocks = evidence.blocks(np.arange(first))
+    def matches(self, least: float) -> list[Match]:
+        """Return the pairs that score at least so much, the highest first."""
+        blocks = evidence.blocks(np.arange(self.size))
         found = [match for block in blocks for match in self._matches(block, least)]
         return sorted(found, key=lambda it: (-it.score, it.one, it.other))
 

@@ -23,6 +23,7 @@ GUESSED = 8  # with each so many pieces, half as many of the unseen would write 
 AS_CLOSE = 0.95  # a third student who shares this much of what a pair shares is as close
 ABOVE_USUAL = 2  # close neighbours may share this many times what is usual, and it says nothing
 LEAST_BITS, CLEAR_BITS = 0.5, 1.5  # for an answer to count at all, and as one that agrees
+FREE_QUOTES = 6  # pieces of a solution's words, beyond a quarter of them, that say nothing
 TWIN_SHARE, TWIN_PIECES = 0.85, 200  # for two whole submissions to be one piece of work
 SAMPLED_PIECES, SAMPLED_AUTHORS = 128, 200
 BLOCK = 256  # rows of a square table that are in memory at once
@@ -101,10 +102,10 @@ def between(authors: Sequence[Prints], votes: Numbers, rates: Rates) -> Evidence
     return Evidence(directed.maximum(directed.T).tocsr(), version_of)
 
 
-def quoting(solution: Prints, authors: Sequence[Prints], rates: Rates) -> Numbers:
+def quoting(solution: Prints, authors: Sequence[Prints]) -> Numbers:
     """Weigh each author's share in the words of a solution, however many others have them."""
     shared = np.array([len(np.intersect1d(it, solution, assume_unique=True)) for it in authors])
-    return np.asarray(rates.bits * np.maximum(0, shared - rates.free - len(solution) / 4))
+    return np.asarray(np.maximum(0, shared - FREE_QUOTES - len(solution) / 4))
 
 
 def cost_of_choosing(bits: Numbers, answered: Numbers) -> Numbers:
@@ -139,7 +140,7 @@ def _same_answer(
 def _rarity(holders: Numbers, answering: float) -> Numbers:
     """Return 1 for a piece that only two have, falling to 0 for one that everybody has."""
     size = answering + UNSEEN
-    return np.asarray(np.log(size / np.maximum(holders, 2)) / np.log(size / 2)) ** 2
+    return np.asarray((np.log(size / np.maximum(holders, 2)) / np.log(size / 2)) ** 2)
 
 
 def _overlaps(weighted: Matrix, has: Matrix, rows: Positions) -> Iterator[tuple[int, Numbers]]:

@@ -49,8 +49,8 @@ def find_similar(book: Gradebook, assignment: str, search: Search, shown: int = 
     )
     threshold = comparison.threshold if search.least is None else search.least
     own_work = set(_with_a_student_in_common(members, current))
-    matches = [it for it in comparison.matches(threshold, current) if it.pair not in own_work]
-    matches = list(_beyond_solutions(matches, len(members), threshold))
+    matches = [it for it in comparison.matches(threshold) if it.pair not in own_work]
+    matches = [it for it in _beyond_solutions(matches, len(members), threshold) if it.one < current]
     rings, links = _rings(matches, len(members))
     chosen = {n for n, it in enumerate(own.members) if wanted.intersection(it.author.students)}
     matches = [it for it in matches if chosen.intersection(it.pair)]
