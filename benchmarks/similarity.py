@@ -115,10 +115,10 @@ def honest_classes(sources, seeds):
     print("| Honest students | Class | Classes | Pairs listed | Most in one class |")
     print("|---|--:|--:|--:|--:|")
     for varied in (True, False):
-        for size in (3, 30, 150, 600):
+        for size in (3, 30, 150):
             counts = [
                 len(ours(source, simulate(ROOT, source, size, seed, {}, varied)[0]))
-                for source, _, seed in _classes(sources, [size], seeds if size < 600 else 1)
+                for source, _, seed in _classes(sources, [size], seeds)
             ]
             kind = "with habits" if varied else "only names and comments differ"
             print(
