@@ -5,6 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from autograder.course.folder import Course
+from autograder.judge.notebook.companions import is_companion
 from autograder.judge.notebook.reading import UnreadableNotebook, read_cells
 from autograder.records import Record
 
@@ -40,8 +41,19 @@ def handout(course: Course, assignment: str, known: Collection[str], releasing: 
     return Handout(tuple(chosen), tuple(drafts), tuple(unreleased))
 
 
+def is_handed_out(path: str) -> bool:
+    """Return whether students get a companion that has this path in the assignment's folder."""
+    return "/" not in path and path[0] != "." and not DRAFT.fullmatch(path.removesuffix(".ipynb"))
+
+
 def _notebooks(folder: Path) -> list[str]:
-    return [path.stem for path in sorted(folder.glob("[!.]*.ipynb"))]
+    """Companions are given files, but a draft of one is listed like any other draft."""
+    paths = sorted(folder.glob("[!.]*.ipynb"))
+    return [it.stem for it in paths if not (is_handed_out(it.name) and _is_companion(it))]
+
+
+def _is_companion(path: Path) -> bool:
+    return path.is_file() and is_companion(path.read_bytes())
 
 
 def _is_draft(folder: Path, name: str, names: list[str], given: set[str]) -> bool:

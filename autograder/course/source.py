@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from autograder.course.exercises import with_files
 from autograder.course.files import read_folder
 from autograder.course.folder import NBGRADER_FILE, Course, Step
-from autograder.course.handout import handout
+from autograder.course.handout import handout, is_handed_out
+from autograder.errors import UserError
+from autograder.judge.notebook.companions import is_companion, without_outputs
 from autograder.records import RUNTIME, Assignment, Source, digest
 
 COPIES = {"__pycache__", ".ipynb_checkpoints"}
@@ -31,7 +33,10 @@ def read_source(course: Course, name: str, notebooks: Sequence[str] | None = Non
 
     if notebooks is None:
         notebooks = handout(course, name, (), releasing=True).notebooks
-    paths = [course.path("source", name) / f"{notebook}.ipynb" for notebook in notebooks]
+    folder = course.path("source", name)
+    if not notebooks and any(path.endswith(".ipynb") for path in given_files(course, folder)):
+        raise UserError(f"{folder} has only companion notebooks. Add the one that is graded.")
+    paths = [folder / f"{notebook}.ipynb" for notebook in notebooks]
     source = Source(name, tuple(prepare(course, name, path) for path in paths))
     files = exercise_files(course, source, _handed_out(course, name), _replaceable(course, name))
     return Source(name, with_files(source.notebooks, files))
@@ -44,13 +49,15 @@ def _handed_out(course: Course, name: str) -> dict[str, bytes]:
 
 
 def given_files(course: Course, folder: Path) -> dict[str, bytes]:
-    """Return the data and helper modules in a source or release folder."""
-    files = read_folder(course, folder)
-    return {
-        name: content
-        for name, content in files.items()
-        if not name.endswith(".ipynb") and name != RUNTIME
-    }
+    """Return the data, helper modules and companion notebooks in a source or release folder."""
+    given = {}
+    for name, content in read_folder(course, folder).items():
+        if name.endswith(".ipynb"):
+            if is_handed_out(name) and is_companion(content):
+                given[name] = without_outputs(content)
+        elif name != RUNTIME:
+            given[name] = content
+    return given
 
 
 def inputs_digest(course: Course, name: str, notebooks: Sequence[str]) -> str:
