@@ -85,3 +85,11 @@ def test_the_elbow_plot_keeps_the_best_run(course):
     course.plot_elbow(np.array([2, 5]), np.array([[9.0, 7.0, 8.0], [3.0, 4.0, 6.0]]))
     plt.close("all")
     assert axes.lines[0].get_xydata().tolist() == [[2, 7], [5, 3]]
+
+
+def test_the_excess_cost_is_what_scipys_update_saves_in_each_cluster(course, problem):
+    X, start = problem
+    means, labels = kmeans2(X, start, iter=1, minit="matrix")
+    saved = np.sum((X - start[labels]) ** 2 - (X - means[labels]) ** 2, axis=1)
+    assert_allclose(course.excess_cost(X, start, labels), np.bincount(labels, saved), atol=1e-9)
+    assert_allclose(course.excess_cost(X, means, labels), 0, atol=1e-9)

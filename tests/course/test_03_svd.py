@@ -1,6 +1,5 @@
 """Hold the solutions of 03-svd to published figures, and to scikit-learn on random inputs."""
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -101,13 +100,6 @@ def test_components_needed_matches_scikit_learn(svd, share):
 def test_components_needed_at_the_edges(svd):
     assert svd.components_needed(np.array([0.5, 0.25, 0.25]), 0.75) == 2
     assert svd.components_needed(np.full(10, 0.1), 1.0) == 10
-
-
-def test_the_plot_shows_the_running_total(svd):
-    figure = plt.figure()
-    svd.plot_variance_kept(np.array([0.7, 0.2, 0.1]))
-    plt.close(figure)
-    assert_allclose(figure.axes[0].lines[0].get_xydata(), [[1, 0.7], [2, 0.9], [3, 1]])
 
 
 def test_standardize_matches_scikit_learn(svd):

@@ -10,7 +10,7 @@ import scipy.stats
 from numpy.testing import assert_allclose
 from scipy.spatial import KDTree
 from sklearn.decomposition import PCA
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, Ridge
 from solved import ROOT, solved
 
 UPPER_GAP = np.arange(30, 81)
@@ -199,3 +199,21 @@ def test_point_uncertainty_is_the_spread_of_repeated_scans(course, rng):
     outlines = [course.inpaint(scan, points, np.zeros(16), modes) for scan in scans]
     spread = np.sqrt(np.var(outlines, axis=0).sum(axis=1))
     assert_allclose(course.point_uncertainty(points, modes, 0.2), spread, rtol=0.07)
+
+
+@pytest.mark.parametrize("p, m, k", [(30, 11, 6), (5, 5, 3), (6, 1, 9), (4, 1, 1)])
+def test_inpaint_noisy_is_ridge_regression_on_whitened_coordinates(course, rng, p, m, k):
+    centre, modes = rng.normal(size=(p, 2)), rng.normal(size=(p, 2, k))
+    points, xy, variances = rng.permutation(p)[:m], rng.normal(size=(m, 2)), rng.uniform(1, 9, k)
+    fit = Ridge(alpha=0.7**2, fit_intercept=False)
+    fit.fit(np.vstack(modes[points]) * variances**0.5, np.hstack(xy - centre[points]))
+    filled = course.inpaint_noisy(xy, points, centre.ravel(), np.vstack(modes).T, variances, 0.7)
+    assert_allclose(filled, centre + modes * variances**0.5 @ fit.coef_)
+
+
+def test_inpaint_noisy_runs_from_least_squares_to_the_mean_shape(course):
+    seen = np.delete(np.arange(192), UPPER_GAP)
+    given = course.shapes[-1][seen], seen, course.mean, course.components[:10]
+    exact, useless = (course.inpaint_noisy(*given, course.variances[:10], it) for it in (1e-9, 1e6))
+    assert_allclose(exact, course.inpaint(*given), atol=1e-9)
+    assert_allclose(useless.ravel(), course.mean, atol=1e-9)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from claims import run
 from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist, squareform
 from sklearn.neighbors import NearestCentroid
 
@@ -22,6 +23,14 @@ def test_the_sizes_of_the_data(nb):
     assert it.digits.shape == (nb.number("data-text", "and # handwritten digits"), 64)
     assert (len(it.ten_points), len(it.cloud)) == (10, 1000)
     assert (it.digits.min(), it.digits.max()) == (0, nb.number("noise-text", "from 0 to #"))
+
+
+def test_the_digits_could_fill_almost_none_of_the_cells(nb):
+    n, d = nb.after["data"].digits.shape
+    assert n == nb.number("contrast-text", "In the plane, # points")
+    assert 2.0**d / 1e19 == nb.about("contrast-text", r"about $# \times 10^{19}$ cells")
+    assert np.log10(2.0**d / n) == nb.about("contrast-text", "at most one in $10^{#}$")
+    assert 2.0**d / n > 1e16
 
 
 def test_in_a_large_cube_the_nearest_point_is_almost_as_far_as_the_farthest(nb):
@@ -70,6 +79,23 @@ def test_what_holds_for_every_variance_curve(nb):
         }
         facts.append({letter for letter in holds if holds[letter]})
     assert facts[0] & facts[1] == set(it.angle_facts)
+
+
+def test_the_cost_of_a_grid_of_angles(nb):
+    angles = nb.number("eigen-text", "In the plane, # angles")
+    assert angles * nb.number("eigen-text", "in steps of #°") == 180
+    assert angles**4 / 1e9 * 1000 == nb.about("eigen-text", "takes # milliseconds for $d = 5$")
+    assert angles**9 / 1e9 / 86400 == nb.about("eigen-text", "and # days for $d = 10$")
+    assert 63 * np.log10(angles) == nb.about("eigen-text", "about $10^{#}$ points")
+
+
+def test_the_gradient_at_the_peak_points_out_of_the_sphere(nb):
+    nb.says("eigen-text", r"$\nabla f = 2\,C u$")
+    it = nb.after["sorted_eigenpairs"]
+    C = it.sample_covariance(it.ten_points)
+    values, vectors = it.sorted_eigenpairs(C)
+    gradient = approx_fprime(vectors[0], lambda u: u @ C @ u)
+    assert_allclose(gradient, values[0] * 2 * vectors[0], rtol=1e-5)
 
 
 def test_a_negative_correlation_moves_the_eigenvalues_apart(nb):

@@ -19,9 +19,35 @@ def test_the_costs_of_the_guesses_and_of_the_best_clustering(nb):
     it = nb.after["eye-picture"]
     assert it.guess_cost == nb.about("eye-text", "costs about #.")
     best = it.KMeans(3, n_init=20, tol=0, random_state=0).fit(it.blobs).inertia_
-    assert best == nb.about("eye-think", "costs #. Moving")
+    assert best == nb.about("eye-think", "costs #. Take")
     assert best < it.eye_cost < nb.number("eye-text", "cost less than #")
     assert (it.eye_labels != it.guess_labels).any()
+
+
+def test_the_dots_are_the_means_and_no_guessed_centre_lies_on_one(nb):
+    it = nb.after["excess-table"]
+    assert_allclose(it.eye_means, [it.blobs[it.eye_labels == j].mean(axis=0) for j in range(3)])
+    for clustering in it.guesses.values():
+        assert it.excess_cost(it.blobs, *clustering).min() > 0.1
+
+
+def test_the_first_guess_needs_new_labels_too_and_then_new_means(nb):
+    nb.says("eye-think", "it still costs more than that")
+    it = nb.after["kmeans"]
+    means, new_labels = it.kmeans(it.blobs, it.first_guess, 1)
+    left = it.guess_cost - it.excess_cost(it.blobs, it.first_guess, it.guess_labels).sum()
+    assert left == pytest.approx(it.clustering_cost(it.blobs, means, it.guess_labels))
+    assert left > 2 * nb.number("eye-think", "costs #. Take")
+    assert it.clustering_cost(it.blobs, means, new_labels) < left
+    assert it.excess_cost(it.blobs, means, new_labels).sum() > 1
+
+
+def test_the_help_with_broadcasting(nb):
+    it = nb.after["broadcasting-help"]
+    assert it.differences.shape == (len(it.A), len(it.B), 2) == (4, 3, 2)
+    assert np.array_equal(it.differences, [[a - b for b in it.B] for a in it.A])
+    with pytest.raises(ValueError, match="broadcast"):
+        it.A - it.B
 
 
 def test_the_curve_never_goes_up(nb):

@@ -43,6 +43,33 @@ def test_the_svd_finds_faint_directions_that_the_covariance_loses(nb):
     assert not it.same_components(np.linalg.eigh(np.cov(X.T))[1].T[::-1], directions, 0.1)
 
 
+def test_the_three_steps_are_the_svd_of_their_product(nb):
+    it = nb.after["picture_three_steps"]
+    U, s, Vt = np.linalg.svd(it.matrix)
+    assert_allclose(np.diag(s), it.scaling)
+    assert_allclose(np.abs(Vt @ it.first_turn.T), np.eye(2), atol=1e-12)
+    assert_allclose(np.abs(U.T @ it.second_turn), np.eye(2), atol=1e-12)
+
+
+def test_singular_values_of_three_and_zero_make_a_segment(nb):
+    it = nb.after["geometry_answers"]
+    assert it.geometry_answers["circle"] == "c"
+    flat = it.second_turn @ np.diag([3, 0]) @ it.first_turn
+    image = (flat @ [np.cos(it.around), np.sin(it.around)]).T
+    length = nb.number("about_geometry_answers", "(c) a straight segment of length #")
+    assert_allclose(np.ptp(image @ it.second_turn, axis=0), [length, 0], atol=0.01)
+
+
+def test_without_centring_the_first_row_follows_the_mean(nb):
+    it = nb.after["geometry_answers"]
+    assert it.geometry_answers["uncentred"] == "b"
+    assert abs(it.pca_svd(it.arc, 3)[0][-1, 2]) > 0.9  # as the hint for (c) says
+    for shift in 100 * np.eye(3):
+        centring, plain = (solver.fit(it.arc + shift).components_[0] for solver in it.solvers)
+        assert abs(centring @ it.plane[0]) == pytest.approx(1)
+        assert abs(plain @ shift) / 100 > 0.999
+
+
 def test_the_routes_agree_and_scikit_learn_is_asked_for_the_svd(nb):
     nb.says("about_same_components", "we ask it for the SVD")
     nb.says("picture_same_components", 'svd_solver="full"')

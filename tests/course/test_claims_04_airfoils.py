@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from claims import run
+from sklearn.linear_model import LinearRegression
 
 UPPER_GAP, LOWER_SURFACE = "Points 30 to 80 hidden", "Lower surface hidden"
 
@@ -44,11 +45,6 @@ def test_the_first_walk_changes_the_thickness_and_the_second_the_camber(nb):
         assert (upper @ lower < 0) == mostly_thickness
 
 
-def test_five_components_capture_much_that_two_miss(nb):
-    it = nb.after["reconstruct-picture"]
-    assert it.rms(it.rebuilt[5], it.example) < it.rms(it.rebuilt[2], it.example) / 3
-
-
 def test_the_small_model_overfits_but_its_held_out_error_never_rises(nb):
     it = nb.after["held_out_trend"]
     assert len(it.rows) == nb.number("held_out_trend-text", "fitted to # airfoils")
@@ -72,6 +68,27 @@ def test_the_error_of_denoising_falls_and_then_rises_to_the_noise(nb):
     assert from_truth[-1] == nb.about("denoising-text", "end at # when")
     from_scans = [it.rms(it.cleaned[k], it.scans) for k in it.tried]
     assert (np.diff(from_scans) < 0).all() and from_scans[-1] < 1e-12
+
+
+def test_the_symmetric_airfoils_line_a_straight_edge(nb):
+    it = nb.after["latent-picture"]
+    assert it.symmetric.sum() == nb.number("latent-text", "the # training airfoils")
+    nb.says("latent-picture", f"< {nb.number('latent-text', 'to within #.')}")
+    z1, z2 = it.scores[:, :2].T
+    above = z2 - np.polyval(np.polyfit(z1[it.symmetric], z2[it.symmetric], 1), z1)
+    assert above[it.symmetric].std() < 0.05 * above.std()
+    assert np.mean(above * np.sign(above.mean()) < -0.02) < 0.01
+
+
+def test_the_edge_is_where_the_camber_is_zero_and_not_the_thickness(nb):
+    it = nb.after["straight_edge"]
+    assert it.straight_edge == "b"
+    camber = it.heights.mean(axis=1)
+    fit = LinearRegression().fit(it.scores[:, :2], camber)
+    assert fit.score(it.scores[:, :2], camber) > 0.95
+    assert np.mean(camber < -0.001) < 0.02
+    thickest = thickness(it, it.scores).max(axis=1)
+    assert thickest[it.symmetric].max() == thickest.max()
 
 
 def test_a_third_of_each_set_cross_a_little_because_most_trailing_edges_are_sharp(nb):
@@ -120,7 +137,7 @@ def test_the_first_gap_is_most_of_the_upper_surface(nb):
 
 
 def test_the_mean_shape_beats_every_fit_of_the_lower_surface_but_not_of_the_smaller_gap(nb):
-    it = nb.after["inpaint-errors"]
+    it = nb.after["inpaint-picture"]
     baseline = it.mean_shape_errors[LOWER_SURFACE]
     assert baseline == nb.about("trusting_a_fit", "an error of only #,")
     for kind in "exact points", "noisy scans":
@@ -128,12 +145,12 @@ def test_the_mean_shape_beats_every_fit_of_the_lower_surface_but_not_of_the_smal
         assert min(errors.values()) > baseline
         assert max(errors[3], errors[5]) < errors[10] / 3
         assert median_errors(it, UPPER_GAP, kind)[10] < it.mean_shape_errors[UPPER_GAP] / 2
-    drawn = {line.get_label(): line.get_ydata() for line in nb.axes["inpaint-errors"][0].lines}
+    drawn = {line.get_label(): line.get_ydata() for line in nb.axes["inpaint-picture"][-1].lines}
     assert drawn[f"{LOWER_SURFACE}: mean shape"][0] == baseline
 
 
 def test_what_more_components_do_to_the_lower_surface(nb):
-    it, answer = nb.after["inpaint-errors"], "trusting_a_fit"
+    it, answer = nb.after["inpaint-picture"], "trusting_a_fit"
     assert (it.noisy_scans - it.truths).std() == pytest.approx(it.noise, rel=0.02)
     noisy = median_errors(it, LOWER_SURFACE, "noisy scans")
     assert noisy[10] == nb.about(answer, "noisy scans is about #,")
@@ -146,7 +163,7 @@ def test_what_more_components_do_to_the_lower_surface(nb):
 
 def test_no_curve_of_inpainting_errors_falls_steadily(nb):
     nb.says("point_uncertainty-text", "does not fall steadily")
-    assert all(np.diff(curve).max() > 0 for curve in nb.after["inpaint-errors"].medians.values())
+    assert all(np.diff(curve).max() > 0 for curve in nb.after["inpaint-picture"].medians.values())
 
 
 def test_the_engineers_fit_is_as_close_as_the_noise_allows(nb):
@@ -181,7 +198,49 @@ def test_airfoils_with_nearly_the_same_upper_surface_differ_below(nb):
 
 def test_a_few_points_on_the_lower_surface_pin_it_down(nb):
     nb.says("trusting_a_fit", "measure a few points on the lower surface")
-    it = nb.after["inpaint-errors"]
+    it = nb.after["inpaint-picture"]
     seen = np.append(it.visible[LOWER_SURFACE], [120, 144, 168])
     fits = [it.inpaint(scan[seen], seen, it.mean, it.components[:10]) for scan in it.noisy_scans]
     assert it.median_error(fits, LOWER_SURFACE) < it.mean_shape_errors[LOWER_SURFACE] / 2
+
+
+def prior_errors(it):
+    titles = "Upper surface, least squares", "Upper surface, prior", "Four points, prior"
+    return [dict(zip(it.sizes, it.curves[title], strict=True)) for title in titles]
+
+
+def test_the_prior_cuts_the_error_and_the_outline_is_an_airfoil_again(nb):
+    it = nb.after["inpaint_noisy-picture"]
+    plain, with_prior, _ = prior_errors(it)
+    assert plain[10] == nb.about("prior_lesson-text", "median error from # to")
+    assert with_prior[10] == nb.about("prior_lesson-text", "to #, and the outline")
+    assert with_prior[10] < it.mean_shape_errors[LOWER_SURFACE]
+    least = [(fit[95::-1, 1] - fit[96:, 1]).min() for _, fit in it.methods.values()]
+    assert least[0] < -0.01 and min(least[1:]) > -0.001
+
+
+def test_four_points_are_two_on_each_surface_and_too_few_for_least_squares(nb):
+    nb.says("inpaint_noisy-picture-text", "**four points**, two on each surface")
+    assert list(nb.after["inpaint_noisy-picture"].four_points < 96) == [True, True, False, False]
+
+
+def test_what_the_prior_does_and_what_it_cannot_do(nb):
+    it = nb.after["prior_lesson"]
+    _, with_prior, four = prior_errors(it)
+    plain_miss, prior_miss, _ = (
+        it.rms(fit[:96], it.noisy_scans[0][:96]) for _, fit in it.methods.values()
+    )
+    holds = {
+        "a": prior_miss < plain_miss,
+        "b": np.diff(list(with_prior.values())).max() < 0,
+        "c": min(with_prior.values()) < 2 * it.noise,
+        "d": max(four.values()) < min(with_prior.values()) / 2,
+    }
+    assert {letter for letter in holds if holds[letter]} == set(it.prior_lesson)
+
+
+def test_with_the_prior_components_that_the_scan_cannot_determine_stay_near_zero(nb):
+    it = nb.after["inpaint_noisy-picture"]
+    fits = [it.fill_noisy(scan, it.upper_points, 100) for scan in it.noisy_scans]
+    z = it.model.transform(np.reshape(fits, (100, -1)))[:, :100] / np.sqrt(it.variances[:100])
+    assert z[:, 40:].std() < 0.2 < 0.5 < z[:, :2].std()

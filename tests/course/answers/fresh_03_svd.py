@@ -248,36 +248,6 @@ def components_needed(ratios, share):
     return min((ratios.cumsum() <= share).sum() + 1, len(ratios))
 
 
-def plot_variance_kept(ratios):
-    """Right: filled line."""
-    k = np.arange(len(ratios)) + 1
-    plt.plot(k, ratios.cumsum())
-    plt.fill_between(k, ratios.cumsum())
-    plt.xlabel("k")
-    plt.ylabel("R")
-
-
-def plot_variance_kept(ratios):
-    """Right: stems."""
-    plt.stem(np.arange(len(ratios)) + 1, ratios.cumsum())
-    plt.xlabel("k")
-    plt.ylabel("R")
-
-
-def plot_variance_kept(ratios):
-    """Wrong: from 0."""
-    plt.plot(ratios.cumsum())
-    plt.xlabel("k")
-    plt.ylabel("R")
-
-
-def plot_variance_kept(ratios):
-    """Wrong: percent."""
-    plt.plot(np.arange(len(ratios)) + 1, 100 * ratios.cumsum())
-    plt.xlabel("k")
-    plt.ylabel("R")
-
-
 def flag_outliers(errors, normal_errors, rate):
     """Right: quantile."""
     return errors > np.quantile(normal_errors, 1 - rate)

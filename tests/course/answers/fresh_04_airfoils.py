@@ -147,30 +147,6 @@ def mode_shapes(mean, component, variance, steps):
     return (mean + np.outer(steps, component) * variance).reshape(len(steps), -1, 2)
 
 
-def reconstruct(X, mean, components, k):
-    """Right: direct."""
-    W = components[:k]
-    return mean + (X - mean) @ W.T @ W
-
-
-def reconstruct(X, mean, components, k):
-    """Right: zeroed scores."""
-    Z = (X - mean) @ components.T
-    Z[:, k:] = 0
-    return Z @ components + mean
-
-
-def reconstruct(X, mean, components, k):
-    """Wrong: 0 means all."""
-    W = components[: k or None]
-    return mean + (X - mean) @ W.T @ W
-
-
-def reconstruct(X, mean, components, k):
-    """Wrong: one row at k = 0."""
-    return mean + sum(np.outer((X - mean) @ w, w) for w in components[:k])
-
-
 def plot_errors(ks, train_errors, test_errors):
     """Right: semilogy."""
     plt.figure()
