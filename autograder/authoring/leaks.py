@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from autograder.checks.declarations import Check, read_check
 from autograder.course.imports import taken_from
 from autograder.judge.notebook import texts
+from autograder.judge.notebook.reading import read_cells
 from autograder.judge.notebook.variants import homes
 from autograder.records import Assignment, Cell, Notebook, Source
 
@@ -29,6 +30,8 @@ def leaks(assignment: Assignment) -> Iterator[str]:
         if b"\0" in content[:1000]:
             continue
         text, is_module = content.decode(errors="replace"), name.endswith(".py")
+        if is_companion := name.endswith(".ipynb"):
+            text = "\n".join(cell.text for cell in read_cells(content))
         found = list(dict.fromkeys(line for line in secrets if line in text))
         # A helper module may share one line with a solution by chance.
         if len(found) > (1 if is_module else 0) or "BEGIN SOLUTION" in text:
@@ -37,6 +40,8 @@ def leaks(assignment: Assignment) -> Iterator[str]:
             if is_module and "BEGIN SOLUTION" in text:
                 advice = "If it is an exercise, import it in a notebook. If not, move it"
             yield f"{name} would give students hidden code{example}. {advice}."
+        elif is_companion and (marker := MARKER.search(text)):
+            yield f"{name} has `{marker[0].strip()}`, but students get all of a companion. Move it."
         elif is_module and (marker := MARKER.search(text)):
             yield (
                 f"{name} has `{marker[0].strip()}`, but students would get all of it. Only a file "

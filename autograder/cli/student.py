@@ -52,9 +52,12 @@ def check(
 ) -> None:
     """Students: run a notebook afresh, with its visible tests."""
     from autograder.cli.show import student as show
+    from autograder.judge.notebook.companions import is_companion
     from autograder.student import check as command
 
-    paths = sorted(notebook.glob("*.ipynb")) if notebook.is_dir() else [notebook]
+    paths = [notebook]
+    if notebook.is_dir():
+        paths = sorted(it for it in notebook.glob("*.ipynb") if not is_companion(it.read_bytes()))
     if not paths:
         raise UserError(f"{notebook.resolve()} has no notebook. Give the notebook's path.")
 

@@ -19,6 +19,7 @@ from autograder.course.folder import NBGRADER_FILE, Course, is_course
 from autograder.course.nbgrader.exchange import run, student_config
 from autograder.course.settings import LatePolicy, Settings
 from autograder.errors import UserError
+from autograder.judge.notebook.companions import is_companion
 from autograder.roles import ANSWERS, role_of
 from autograder.student.check import label, read_notebook
 
@@ -224,6 +225,8 @@ def _unfinished(published: Path, folder: Path) -> Iterator[Unfinished]:
         elif (folder / name).read_bytes().split() == (published / name).read_bytes().split():
             yield Unfinished(folder / name, "unchanged")
     for released in sorted(published.glob("*.ipynb")):
+        if is_companion(released.read_bytes()):
+            continue
         path = folder / released.name
         if not path.is_file():
             yield Unfinished(path, "missing")

@@ -64,7 +64,7 @@ class Run:
                 assert sum(parts) == sum(earned) or parts == earned[: len(parts)], heading
 
 
-def run(assignment):
+def run(assignment, notebook=None):
     """Run every code cell but the checks and the sliders. Figures are built and never drawn."""
     matplotlib.use("agg")
     folder = ROOT / "source" / assignment
@@ -75,7 +75,7 @@ def run(assignment):
         contextlib.redirect_stdout(io.StringIO()),
         matplotlib.rc_context(),
     ):
-        for cell in json.loads((folder / f"{assignment}.ipynb").read_bytes())["cells"]:
+        for cell in json.loads((folder / f"{notebook or assignment}.ipynb").read_bytes())["cells"]:
             source = result.text[cell["id"]] = "".join(cell["source"])
             role = cell["metadata"].get("nbgrader", {})
             if role.get("grade"):

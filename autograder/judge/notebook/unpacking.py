@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from autograder.judge.notebook import handed_in
 from autograder.judge.notebook.choosing import choose, is_notebook
+from autograder.judge.notebook.companions import without_companions
 from autograder.judge.notebook.handed_in import HandedIn
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.versions import blank, notebook_file
@@ -32,6 +33,7 @@ class Unpacked:
 def unpack(assignment: Assignment, submission: Submission) -> Unpacked:
     """Raise `Ungradable` if the submission holds no work that can be graded."""
     source, given = assignment.source, assignment.files
+    submission = without_companions(assignment, submission)
     sent = {
         name: content
         for name, content in submission.files.items()
