@@ -1,6 +1,8 @@
 """Grades submissions of one assignment: choose the files, rebuild, run, and fill in the marks."""
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -13,11 +15,15 @@ from autograder.judge.notebook.rebuilding import rebuild
 from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.unpacking import unpack
 from autograder.judge.notebook.variants import runnable
+from autograder.judge.probing.jobs import Probe
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference, check_key
 from autograder.judge.scoring.runs import Runner
 from autograder.records import Assignment, AutoMark, Graded, OtherAnswer, Result, Status, Submission
 from autograder.sandbox.outside.process import ForkServer
+
+if TYPE_CHECKING:  # it loads pytest, which only assignments with check cells need
+    from autograder.judge.probing.prober import Prober
 
 WORST_FIRST: list[Status] = ["grader error", "needs review"]
 
@@ -33,6 +39,17 @@ class Judge:
             for cell in notebook.cells:
                 if (key := check_key(notebook.name, cell.grade_id)) in checks:
                     checks[key] = runnable(notebook, cell, checks[key])
+
+    @cached_property
+    def prober(self) -> "Prober":
+        from autograder.judge.probing.prober import Prober
+
+        return Prober(self.assignment, self.runner, self.reference)
+
+    def do(self, job: Submission | OtherAnswer | Probe) -> Graded:
+        if isinstance(job, Probe):
+            return self.prober.probe(job)
+        return self.grade(job) if isinstance(job, Submission) else self.attempt(job)
 
     def grade(self, submission: Submission) -> Graded:
         source = self.assignment.source

@@ -16,16 +16,21 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from autograder.errors import UserError
+from autograder.judge.probing.jobs import Probe, Probed
 from autograder.records import Assignment, Graded, OtherAnswer, Result, Submission
 from autograder.sandbox.outside.kernels import ONE_THREAD, find_kernel
 
-Job = Submission | OtherAnswer
+Job = Submission | OtherAnswer | Probe
 Tag = TypeVar("Tag")
 TRIES = 3
 
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def read_reply(job: Job, message: bytes) -> Graded:
+    return msgspec.msgpack.decode(message, type=Probed if isinstance(job, Probe) else Graded)
 
 
 class JudgeProcess:
@@ -41,7 +46,7 @@ class JudgeProcess:
                 connection = self.start()
                 with contextlib.suppress(BrokenPipeError):  # it may have left its reason
                     connection.send_bytes(msgspec.msgpack.encode(job))
-                graded = msgspec.msgpack.decode(connection.recv_bytes(), type=Graded)
+                graded = read_reply(job, connection.recv_bytes())
             except (EOFError, OSError):
                 reason = "The judge's process died, or a check ran past limits.notebook_seconds."
                 graded = Graded(Result("grader error", reason=reason), retry=True)

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
-from autograder.records import Assignment, Graded, OtherAnswer, Result, Submission
+from autograder.judge.workers.pool import Job
+from autograder.records import Assignment, Graded, Result
 from autograder.sandbox.outside.kernels import find_kernel
 from autograder.sandbox.outside.process import ForkServer, SandboxError
 
@@ -73,10 +74,9 @@ def serve(connection: Connection) -> None:
             reference = Reference(_solved(assignment), servers, suite)
             judge = Judge(_for_students(assignment), servers, reference)
             while True:
-                job = msgspec.msgpack.decode(connection.recv_bytes(), type=Submission | OtherAnswer)
+                job = msgspec.msgpack.decode(connection.recv_bytes(), type=Job)
                 _limit_own_time(assignment.limits.notebook_seconds)
-                graded = judge.grade(job) if isinstance(job, Submission) else judge.attempt(job)
-                connection.send_bytes(msgspec.msgpack.encode(graded))
+                connection.send_bytes(msgspec.msgpack.encode(judge.do(job)))
 
         cells = {
             check_key(notebook.name, cell.grade_id): (cell.source, cell.released)
