@@ -13,6 +13,7 @@ import subprocess
 import tarfile
 import tempfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -65,8 +66,8 @@ def blind_sets(folder: Path) -> list[tuple[Path, list[Answer]]]:
     return [(first, old), (before, new)]
 
 
-def probe(root: Path, answers: list[Answer], jobs: int) -> dict[Answer, Finding | None]:
-    """Return the finding for each answer, or None if it loses points anyway."""
+def probe(root: Path, answers: list[Answer], jobs: int) -> Iterator[tuple[Answer, Finding | None]]:
+    """Yield each answer with its finding, or with None if it loses points anyway."""
     course, found = open_course(root), dict[Answer, Finding | None]()
     for name in sorted({it.assignment for it in answers}):
         own = [it for it in answers if it.assignment == name]
@@ -83,7 +84,7 @@ def probe(root: Path, answers: list[Answer], jobs: int) -> dict[Answer, Finding 
                     probes[answer] = Probe(((name, mark.grade_id),), code=answer.code)
             for answer, reply in pool.run((it, probes[it]) for it in own if it in probes):
                 [found[answer]] = findings(probes[answer], reply)
-    return {it: found[it] for it in answers}
+        yield from ((it, found[it]) for it in own)
 
 
 def outcome(finding: Finding | None) -> str:
@@ -113,7 +114,7 @@ def main() -> None:
                 for it in answers
                 if it.assignment.startswith(options.only) or it.function.startswith(options.only)
             ]
-            for answer, finding in probe(root, chosen, options.jobs).items():
+            for answer, finding in probe(root, chosen, options.jobs):
                 kind, result = (
                     "right" if answer.label.startswith("Right") else "wrong",
                     outcome(finding),

@@ -8,6 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from autograder.authoring.mutants import Mutant, mutants
+from autograder.authoring.offers import Survivor, mutated_work, offers
 from autograder.checks.declarations import Check, Variant, read_check
 from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import Course
@@ -15,6 +16,7 @@ from autograder.course.source import for_judge, read_source
 from autograder.errors import UserError
 from autograder.judge.notebook.variants import runnable
 from autograder.judge.notebook.versions import version, worked
+from autograder.judge.probing.jobs import Finding
 from autograder.judge.scoring.agreeable import ADVICE, agreeable_answer
 from autograder.judge.workers.pool import Pool
 from autograder.records import (
@@ -44,6 +46,7 @@ class AuditedAnswer:
     mutants: int
     equivalent: int
     survivors: tuple[Mutant, ...]
+    offers: dict[Mutant, Finding]  # what came of the search for a test that kills each
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class _Target:
     checks: dict[str, Check]  # by grade id
     tried: int = 0
     alive: list[Mutant] = field(default_factory=list)
+    offers: dict[Mutant, Finding] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -81,16 +85,20 @@ class _Target:
     def equivalents(self) -> set[str]:
         return {name for check in self.checks.values() for name in check.equivalents}
 
+    @property
+    def survivors(self) -> tuple[Mutant, ...]:
+        return tuple(it for it in self.alive if it.name not in self.equivalents)
+
     def record(self) -> AuditedAnswer:
-        survivors = tuple(it for it in self.alive if it.name not in self.equivalents)
         return AuditedAnswer(
             self.name,
             has_check=bool(self.checks),
             mistakes=sum(len(it.mistakes) for it in self.checks.values()),
             alternatives=sum(len(it.alternatives) for it in self.checks.values()),
             mutants=self.tried,
-            equivalent=len(self.alive) - len(survivors),
-            survivors=survivors,
+            equivalent=len(self.alive) - len(self.survivors),
+            survivors=self.survivors,
+            offers=self.offers,
         )
 
 
@@ -107,6 +115,7 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
         raise UserError(f"A check cell of {name}, line {error.lineno}: {error.msg}") from None
     if not broken:
         problems += _mutate_wholly(assignment, targets) or _unused_equivalents(targets)
+        _offer_tests(assignment, targets)
     return Audit(name, seeds, tuple(it.record() for it in targets), tuple(problems))
 
 
@@ -251,7 +260,7 @@ def _mutate_wholly(assignment: Assignment, targets: list[_Target]) -> list[str]:
         return [f"The solution does not earn full marks, so no mutant was tried. {result.reason}"]
 
     jobs = (
-        ((target, mutant), Submission(version(source, partial(_mutated, target.answer, mutant))))
+        ((target, mutant), mutated_work(source, target.answer, mutant))
         for target, mutant in waiting
     )
     limits = replace(
@@ -267,9 +276,12 @@ def _mutate_wholly(assignment: Assignment, targets: list[_Target]) -> list[str]:
     return []
 
 
-def _mutated(answer: Cell, mutant: Mutant, cell: Cell) -> str:
-    is_mutated = cell.file == answer.file if answer.file else cell is answer
-    return mutant.code if is_mutated else worked(cell)
+def _offer_tests(assignment: Assignment, targets: list[_Target]) -> None:
+    waiting = [(target, mutant) for target in targets for mutant in target.survivors]
+    found = offers(assignment, [Survivor(target.answer, mutant) for target, mutant in waiting])
+    for (target, mutant), finding in zip(waiting, found, strict=True):
+        if finding:
+            target.offers[mutant] = finding
 
 
 def _loses_points(result: Result) -> bool:

@@ -29,7 +29,7 @@ class Answer:
 
     def run(self, script: Script, draw: str = "") -> Ran:
         trial = self.trial
-        link = Link(self._ask, self.barred, ())
+        link = Link(self._ask, self.barred)
         if trial.seat is None:
             self.names.clear()
             with contextlib.suppress(Failure):  # the script will report it
@@ -57,10 +57,11 @@ class Answer:
 
     def warm_up(self, scripts: Sequence[Script]) -> list[Ran]:
         """Run the author's own scripts, and from then on allow little more time than those took."""
-        runs, slowest = [], 0.0
+        runs, slowest = list[Ran](), 0.0
         for script in scripts:
             before = self.spent
-            runs.append(self.run(script) if not self.stops else runs[-1])
+            # After a stop, the rest count as stopped too, and cost nothing.
+            runs.append(runs[-1] if self.stops else self.run(script))
             slowest = max(slowest, self.spent - before)
         self.trial.seconds = min(self.limits.call_seconds, LEAST_SECONDS + MARGIN * slowest)
         return runs

@@ -13,7 +13,7 @@ import numpy as np
 
 from autograder.checks.toolkit.values import Array, is_missing, is_pandas
 from autograder.judge.probing import values
-from autograder.judge.probing.scripts import Inputs
+from autograder.judge.probing.scripts import Inputs, Script
 from autograder.judge.probing.solution import Solution
 
 Statement = tuple[str, bool]  # a sentence, and whether it holds
@@ -42,7 +42,9 @@ RELATIONS: dict[str, Callable[[float, float], bool]] = {
 
 
 class Contract:
-    def __init__(self, examples: Sequence[Inputs], solution: Solution) -> None:
+    def __init__(self, scripts: Sequence[Script], solution: Solution) -> None:
+        examples = [it.inputs for it in scripts]
+        self.draws = any(step.action == "draw" for it in scripts for step in it.steps)
         self.seen: dict[str, list[Any]] = {}  # the values that each input, or part of one, has had
         for inputs in examples:
             for name, value in _leaves(inputs):
@@ -102,6 +104,8 @@ class Contract:
         for axis, length in enumerate(lengths):
             others = {it[axis] for it in map(values.shape, seen) if len(it) > axis}
             is_fixed = len(others) == 1 and (axis or (len(seen) > 2 and max(others) <= FIXED))
+            if self.draws:  # a line through one point is invisible
+                yield f"has several entries along axis {axis}", length >= min([3, *others])
             if is_fixed and type(value) is not str:
                 yield f"has {max(others)} entries along axis {axis}", length in others
         if type(value) is dict and len(seen) > 1 and all(type(it) is dict for it in seen):

@@ -29,7 +29,7 @@ Edit = Callable[[Any], Any]
 
 
 def results_by_part(runs: Mapping[Script, Ran]) -> dict[Part, list[Any]]:
-    """Return the solution's plain results. A tuple or dict of fixed form is split into its items."""
+    """Return the solution's plain results. A tuple or dict of fixed form is split up."""
     by_label: dict[str, list[Any]] = {}
     plots: set[str] = set()
     for script, ran in runs.items():

@@ -6,6 +6,7 @@ notebook could reach them. In any doubt an answer has no fingerprint, and is tri
 
 import ast
 import re
+import symtable
 from collections.abc import Collection
 
 from autograder.judge.notebook import texts
@@ -57,7 +58,19 @@ def _needed(found: list[Statement], names: Collection[str], modules: set[str]) -
         if more == needed:
             return needed
         needed = more
-        wanted = wanted.union(*(it.reads for it in needed))
+        wanted = wanted.union(*map(_global_reads, needed))
+
+
+def _global_reads(statement: Statement) -> set[str]:
+    """Return the names that a statement reads, without its functions' own variables."""
+    try:
+        tables = [symtable.symtable(statement.text, "", "exec")]
+    except SyntaxError:
+        return set(statement.reads)
+    for table in tables:  # it grows
+        tables += table.get_children()
+    symbols = (symbol for table in tables for symbol in table.get_symbols())
+    return {it.get_name() for it in symbols if it.is_global()} & statement.reads
 
 
 def _patches(statement: Statement, modules: set[str]) -> bool:

@@ -51,7 +51,7 @@ def literal(value: Any) -> str:
     if isinstance(value, np.number | np.bool_ | np.str_) and value.dtype.kind != "m":
         name = "bool_" if value.dtype.kind == "b" else kind.__name__
         return f"np.{name}({literal(value.item())})"
-    if kind is np.random.Generator:  # its state does not matter, so long as both sides share it
+    if kind is np.random.Generator:  # recording puts this one in the place of any other
         return "np.random.default_rng(0)"
     return _of_pandas(value)
 

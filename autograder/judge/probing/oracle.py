@@ -5,9 +5,9 @@ if the result does not hang on rounding, on chance, or on how a tie is broken.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,26 +15,21 @@ import numpy as np
 from autograder.judge.probing import values
 from autograder.judge.probing.answers import Answer
 from autograder.judge.probing.candidates import candidates, is_small
+from autograder.judge.probing.cases import Case, Untried
 from autograder.judge.probing.comparisons import (
     SHAPE,
     Comparison,
-    Comparisons,
     Part,
     compared,
-    differences,
-    item,
 )
 from autograder.judge.probing.contract import Contract
 from autograder.judge.probing.freedoms import Freedoms, results_by_part
-from autograder.judge.probing.recording import Tampering, Tests
+from autograder.judge.probing.recording import Tests
 from autograder.judge.probing.scripts import Ran, Script
 from autograder.judge.probing.solution import Solution
-from autograder.judge.probing.variations import nudged
+from autograder.judge.probing.steadiness import Steadiness
 from autograder.judge.scoring.checking import Checker
 
-# A result that keeps six digits under this nudge also keeps them under a textbook formula, which
-# may square the effect of rounding.
-NUDGE = 1e-10
 MAX_CASES = 500
 MAX_COSTLY = 100  # where a call draws, or fits a model
 MAX_STOPPED = 5
@@ -43,24 +38,9 @@ MAX_SEED_ITEMS = 20_000
 NO_CALLS = "Its tests call the answer with no plain data, so there is no input to vary."
 NO_RESULTS = "Its tests read no result that is plain data, or the alternatives differ in each."
 OUTSIDE = "Unlike here, in the tests' own inputs {}."
+REFUSED = "The solution refuses this input."
 ON_AN_EDGE = "The result turns on a tie or on an exact value."
 NOT_JUDGED = "The tests do not fix the values of `{}`."
-
-
-class Untried(Exception):
-    """Says why an exercise or an answer cannot be probed."""
-
-
-@dataclass(frozen=True)
-class Case:
-    script: Script
-    expected: Ran
-    comparisons: Comparisons
-    doubts: tuple[str, ...] = ()  # why the exercise may not allow it
-    is_bold: bool = False
-
-    def differences(self, found: Ran) -> dict[Part, str]:
-        return differences(self.script, found, self.expected, self.comparisons)
 
 
 class Oracle:
@@ -70,7 +50,6 @@ class Oracle:
         codes = [it.code for it in checker.check.alternatives]
         self.alternatives = [Answer(checker, checker.stage, code) for code in codes]
         self.verdicts: dict[tuple[Any, ...], Case | None] = {}
-        self.ignores_order: set[str] = set()
 
     def learn(self) -> None:
         """Study the author's tests. Raise `Untried` if they give nothing to work with."""
@@ -78,18 +57,18 @@ class Oracle:
         try:
             scripts = [it for it in tests.scripts() if it.inputs]
             self.contracts = {
-                label: Contract([it.inputs for it in scripts if _root(it) == label], self.text)
-                for label in dict.fromkeys(map(_root, scripts))
+                label: Contract([it for it in scripts if it.root == label], self.text)
+                for label in dict.fromkeys(it.root for it in scripts)
             }
             self.runs = self._run_seeds(scripts)
             results = results_by_part(self.runs)
             freedoms = Freedoms(tests, results)
             self.comparisons = {part: freedoms.comparison(part) for part in results}
-            self.fixes_ties = _fixes_ties(tests)
+            self.steadiness = Steadiness(self.solution, self.contracts, tests)
         finally:
             tests.close()
         self._loosen()
-        self.ignores_order = self._without_order()
+        self.steadiness.learn_orders(self._own_cases())
 
     def _run_seeds(self, scripts: Sequence[Script]) -> dict[Script, Ran]:
         small = [it for it in scripts if sum(map(values.size, it.inputs.values())) < MAX_SEED_ITEMS]
@@ -101,7 +80,7 @@ class Oracle:
         return found
 
     def _loosen(self) -> None:
-        """Compare less where chance or an alternative gives another result that the tests accept."""
+        """Compare less where chance or an alternative gives another result on the tests' inputs."""
         seeds = list(self.runs)
         again = [self.solution.run(it, "again") for it in seeds]
         others = [it.warm_up(seeds) for it in self.alternatives]
@@ -110,7 +89,7 @@ class Oracle:
             for number, seed in enumerate(seeds):
                 case = Case(seed, self.runs[seed], self.comparisons)
                 differing.update(case.differences(again[number]))
-                if self._is_steady(case, breaks_ties=True):
+                if self.steadiness.is_steady(case, breaks_ties=True):
                     differing.update(*(case.differences(it[number]) for it in others))
             for part in differing:
                 if self.comparisons[part].view in ("np.shape", "plot"):
@@ -120,21 +99,13 @@ class Oracle:
         if not self.comparisons:
             raise Untried(NO_RESULTS)
 
-    def _without_order(self) -> set[str]:
-        """Return the lists whose order changes no result on the author's inputs."""
-        verdicts: dict[str, bool] = {}
-        for seed, ran in self.runs.items():
-            for name, twin in _reversals(seed):
-                case = Case(seed, ran, self.comparisons)
-                is_same = not case.differences(self.solution.run(twin))
-                verdicts[name] = verdicts.get(name, True) and is_same
-        return {name for name in verdicts if verdicts[name]}
-
     @cached_property
     def seeds(self) -> list[Case]:
         """The author's own inputs that have one right result."""
-        cases = (Case(script, ran, self.comparisons) for script, ran in self.runs.items())
-        return [kept for case in cases if (kept := self.kept(case))]
+        return [kept for case in self._own_cases() if (kept := self.kept(case))]
+
+    def _own_cases(self) -> list[Case]:
+        return [Case(script, ran, self.comparisons) for script, ran in self.runs.items()]
 
     @cached_property
     def cases(self) -> list[Case]:
@@ -156,7 +127,7 @@ class Oracle:
         cases: list[Case] = []
         stopped: set[str] = set()  # the variations on which the solution hung or died
         for label, contract in self.contracts.items():
-            found = candidates([it for it in self.runs if _root(it) == label], contract)
+            found = candidates([it for it in self.runs if it.root == label], contract)
             allowed = (it for it in found if bold or set(self._broken(it[0])) <= contract.weak)
             for script, base in itertools.islice(allowed, limit // len(self.contracts)):
                 stops = self.solution.stops
@@ -169,7 +140,7 @@ class Oracle:
         return sorted(cases, key=lambda it: it.script.size)
 
     def contract(self, script: Script) -> Contract:
-        return self.contracts[_root(script)]
+        return self.contracts[script.root]
 
     def _broken(self, script: Script) -> list[str]:
         return self.contract(script).broken(script.inputs)
@@ -181,6 +152,8 @@ class Oracle:
         if broken and not bold and not is_weak:
             return None
         case = Case(script, self.solution.run(script), self.comparisons)
+        if bold and case.expected.is_refusal and len(script.steps) == 1:
+            return replace(case, comparisons={}, doubts=(REFUSED,), is_bold=True)
         if case.expected.problem or self._is_undefined(case):
             return None
         if broken and base and is_weak and not case.differences(self.solution.run(base)):
@@ -196,8 +169,8 @@ class Oracle:
         This costs several calls, so it is asked only where some answer differs.
         """
         if (key := (case.script.key, case.is_bold, case.doubts)) not in self.verdicts:
-            found = self._steadied(case)
-            if found is None and case.is_bold and self._is_one_sided(case):
+            found = self.steadiness.steadied(case)
+            if found is None and case.is_bold and self.steadiness.is_one_sided(case):
                 found = replace(case, doubts=(*case.doubts, ON_AN_EDGE))
             if found and any(found.differences(it.run(case.script)) for it in self.alternatives):
                 found = None
@@ -214,7 +187,7 @@ class Oracle:
         return any(map(_has_undefined, self.runs.values()))
 
     def _tightened(self, case: Case) -> Case:
-        """Compare the values that the tests do not look at, where all right answers agree on them."""
+        """Compare the values that the tests ignore, where all right answers agree on them."""
         if SHAPE not in case.comparisons.values():
             return case
         others = [it.run(case.script, "again") for it in (self.solution, *self.alternatives)]
@@ -225,80 +198,9 @@ class Oracle:
                 case = replace(exact, doubts=(*case.doubts, NOT_JUDGED.format(name)))
         return case
 
-    def _steadied(self, case: Case) -> Case | None:
-        """Return the case if its result is well defined; with the order free, if ties leave that."""
-        if case.differences(case.expected) or not self._is_steady(case, breaks_ties=False):
-            return None
-        if self.fixes_ties or self._is_steady(case, breaks_ties=True):
-            return case
-        in_any_order = {
-            part: Comparison(up_to=("order",))
-            for number, part in compared(case.script, case.comparisons)
-            if case.comparisons[part] == Comparison()
-            if _is_ranking(item(case.expected.results[number], part))
-        }
-        case = replace(case, comparisons={**case.comparisons, **in_any_order})
-        return case if in_any_order and self._is_steady(case, breaks_ties=True) else None
-
-    def _is_steady(self, case: Case, breaks_ties: bool) -> bool:
-        return all(self._agreements(case, breaks_ties))
-
-    def _is_one_sided(self, case: Case) -> bool:
-        """At a threshold, a nudge to one side leaves the result alone. None does so for noise."""
-        again = self.solution.run(case.script, "again")
-        return not case.differences(again) and any(self._agreements(case, breaks_ties=False))
-
-    def _agreements(self, case: Case, breaks_ties: bool) -> Iterator[bool]:
-        """Yield whether the solution gives the same result on each of some nearly equal inputs."""
-        script = case.script
-        real = {name: self._as_real(script, name) for name in script.inputs}
-        for share in NUDGE, -NUDGE:
-            change = partial(nudged, share=share, breaks_ties=breaks_ties)
-            inputs = {name: values.with_numbers(it, change) for name, it in real.items()}
-            yield not case.differences(self.solution.run(script.given(inputs), f"{share}"))
-        for name, twin in _reversals(script) if breaks_ties else ():
-            if name in self.ignores_order:
-                yield not case.differences(self.solution.run(twin))
-
-    def _as_real(self, script: Script, name: str) -> Any:
-        """Return an array of integers as real numbers, if the tests pass those there too."""
-        value = script.inputs[name]
-        is_count = f"`{name}` holds whole numbers" in self.contract(script).terms
-        if is_count or not values.shape(value) or values.as_numbers(value) is None:
-            return value
-        return values.with_numbers(value, lambda it: it.astype(float))
-
     def close(self) -> None:
         for answer in (self.solution, *self.alternatives):
             answer.close()
-
-
-def _root(script: Script) -> str:
-    return script.steps[0].label
-
-
-def _fixes_ties(tests: Tests) -> bool:
-    """Return whether some test demands a result that only an exact tie, or zero, gives."""
-
-    def passes(test: Any, share: float, breaks_ties: bool) -> bool:
-        change = partial(nudged, share=share, breaks_ties=breaks_ties)
-        return tests.passes(test, Tampering(partial(values.with_numbers, change=change)))
-
-    return any(
-        not passes(test, NUDGE, True) and passes(test, NUDGE, False) and passes(test, -NUDGE, False)
-        for test in tests.tests
-    )
-
-
-def _reversals(script: Script) -> Iterator[tuple[str, Script]]:
-    """Yield the script with each list, dict or table in reverse order."""
-    for name, value in script.inputs.items():
-        if (lengths := values.shape(value)) and lengths[0] > 1 and type(value) is not str:
-            yield name, script.given({name: values.take(value, 0, range(lengths[0])[::-1])})
-
-
-def _is_ranking(result: Any) -> bool:
-    return len(values.shape(result)) == 1 and type(result) in (list, np.ndarray)
 
 
 def _has_undefined(ran: Ran) -> bool:

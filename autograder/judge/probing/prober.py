@@ -11,9 +11,10 @@ from autograder.judge.execution.stages import Forks, Stage
 from autograder.judge.notebook.choosing import Ungradable
 from autograder.judge.notebook.unpacking import unpack
 from autograder.judge.probing.answers import Answer
+from autograder.judge.probing.cases import Untried
 from autograder.judge.probing.comparisons import SHAPE
 from autograder.judge.probing.jobs import Finding, Probe, Probed
-from autograder.judge.probing.oracle import Oracle, Untried
+from autograder.judge.probing.oracle import Oracle
 from autograder.judge.probing.plain import question_of
 from autograder.judge.probing.search import Search
 from autograder.judge.probing.solution import read_solution
@@ -61,7 +62,9 @@ class Prober:
                 files = workspace.scratch.read() if waiting else {}
                 for position, placed in enumerate(rebuilt.cells):
                     if placed.origin and _is_asked(job, notebook, placed.origin):
-                        yield self._finding(job, notebook, placed.origin, Forks(run, position))
+                        until = run.session.watchdog.spent + run.plan.limits.notebook_seconds
+                        stage = Forks(run, position, until)
+                        yield self._finding(job, notebook, placed.origin, stage)
 
     def _finding(self, job: Probe, notebook: Notebook, cell: Cell, stage: Stage | None) -> Finding:
         question = question_of(notebook, cell)

@@ -6,9 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from autograder.checks.remote import Link
 from autograder.checks.remote.handles import about
 from autograder.checks.runner import ScoredTest
+from autograder.checks.toolkit.values import is_pandas
 from autograder.judge.execution.trials import RememberingTrial
 from autograder.judge.probing.literals import NotPlain, literal
 from autograder.judge.probing.scripts import NOTEBOOK, Script, Step
@@ -41,7 +44,8 @@ class _Draft:
     def add_input(self, name: str, value: Any) -> str:
         names = itertools.chain([name], (f"{name}_{n}" for n in itertools.count(2)))
         free = next(it for it in names if it not in self.inputs and it not in TAKEN)
-        self.inputs[free] = copy.deepcopy(value)
+        is_generator = type(value) is np.random.Generator  # a pasted test has a new one
+        self.inputs[free] = np.random.default_rng(0) if is_generator else copy.deepcopy(value)
         return free
 
 
@@ -84,12 +88,13 @@ class Recorder(Link):
         change = self.tampering.argument
         kwargs = {keyword: change(value) for keyword, value in kwargs.items()}
         was_over, draft.is_over = draft.is_over, True  # and stays so if the call raises
-        self.touched = False
         value = super().do(operation, args[0], *map(change, args[1:]), kwargs=kwargs, **options)
         if step and not was_over:
             if operation != "iter":
                 self._follow(_Origin(value, draft, len(draft.steps), (), step.label))
             self._add(draft, step)
+            if self.terms.write_back and operation == "call":
+                self._add_arguments(draft, step, (*args[1:], *kwargs.values()))
         return self.tampering.result(step.label, value) if step else value
 
     def _follow(self, origin: _Origin) -> Any:
@@ -129,17 +134,27 @@ class Recorder(Link):
         if not draft.steps:
             self.drafts.append(draft)
         draft.steps.append(step)
-        if self.touched and self.terms.write_back and step.action == "call":
-            draft.changes_arguments = True
-            label = f"{step.label} leaves"
-            draft.steps += [Step(NOTEBOOK, (it,), "input", f"{label} {it}") for it in step.args]
         draft.is_over = len(draft.steps) >= MAX_STEPS
+
+    def _add_arguments(self, draft: _Draft, step: Step, arguments: Sequence[Any]) -> None:
+        """Where an answer may change its arguments, they are results too."""
+        draft.changes_arguments = True
+        for name, value in zip(step.inputs, arguments, strict=True):
+            if type(value) not in (list, dict, set, np.ndarray) and not is_pandas(value):
+                continue
+            self._add(draft, Step(NOTEBOOK, (name,), "input", name))
+            if (new := self.tampering.result(name, value)) is value:
+                continue
+            if isinstance(value, dict | set):
+                value.clear()
+                value.update(new)
+            else:
+                value[:] = new
 
 
 def _require_plain(value: Any) -> None:
     """An array of numbers is plain, and writing out a large one would be slow."""
-    is_numeric = type(value).__name__ == "ndarray" and value.dtype.char in "dfl?"
-    if not is_numeric:
+    if type(value) is not np.ndarray or value.dtype.char not in "dfl?":
         literal(value)
 
 

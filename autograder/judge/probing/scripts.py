@@ -1,4 +1,4 @@
-"""A script is one call of the answer with plain inputs, and what a test then reads of its result."""
+"""A script is one call of the answer with plain inputs, and what a test reads of its result."""
 
 import copy
 import functools
@@ -12,7 +12,7 @@ from autograder.checks.remote.handles import Fields, about
 from autograder.checks.remote.link import Terms
 from autograder.checks.runner import CHANGED
 from autograder.checks.toolkit import drawn
-from autograder.checks.toolkit.values import plain
+from autograder.checks.toolkit.values import is_sympy, plain
 from autograder.judge.probing import values
 from autograder.judge.probing.literals import literal
 from autograder.sandbox.outside.process import SandboxError
@@ -43,6 +43,11 @@ class Script:
     changes_arguments: bool = False
     variation: str = ""  # how the inputs differ from the author's
 
+    @property
+    def root(self) -> str:
+        """The label of the call of the answer."""
+        return self.steps[0].label
+
     @functools.cached_property
     def texts(self) -> dict[str, str]:
         return {name: literal(value) for name, value in self.inputs.items()}
@@ -65,6 +70,8 @@ class Script:
 class Ran:
     results: tuple[Any, ...] = ()  # of each step
     problem: str = ""  # what ended the script early
+    error: str = ""  # the nearest built-in type, if that was the answer's exception
+    is_refusal: bool = False  # a `raise` statement of the answer's own raised it
 
 
 def perform(script: Script, link: Link, draw: str = "") -> Ran:
@@ -82,7 +89,9 @@ def perform(script: Script, link: Link, draw: str = "") -> Ran:
     except SandboxError:
         raise
     except (Exception, SystemExit) as error:
-        return Ran(problem=explain(link.fatal or error, link)["reason"])
+        said = explain(link.fatal or error, link)
+        is_refusal = said.get("line", "").startswith("raise ")
+        return Ran((), said["reason"], said.get("error", ""), is_refusal)
     finally:
         link.close()
     return Ran(problem=CHANGED) if link.changed else Ran(contents)
@@ -110,15 +119,20 @@ class Opaque:
     """Takes the place of an object that stayed in the notebook, so that no comparison calls it."""
 
 
-def content_of(value: Any, depth: int = 0) -> Any:
+def content_of(result: Any) -> Any:
     """Return a result as plain data: a named tuple as a tuple, a dataclass as a dict."""
-    value = plain(value)
-    if isinstance(value, Fields):
-        value = value.values
-    if about(value) or depth > 8 or type(value).__module__.startswith("sympy"):
-        return Opaque()
-    if isinstance(value, dict):
-        return {key: content_of(it, depth + 1) for key, it in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(content_of(it, depth + 1) for it in value)
-    return value
+    opened = itertools.count()  # an object may hold itself
+
+    def content(value: Any) -> Any:
+        if about(value) and next(opened) >= MAX_ITEMS:
+            return Opaque()
+        value = plain(value)
+        if isinstance(value, Fields):
+            value = value.values
+        if about(value) or is_sympy(value):
+            return Opaque()
+        if isinstance(value, dict):
+            return {key: content(it) for key, it in value.items()}
+        return type(value)(map(content, value)) if type(value) in (list, tuple) else value
+
+    return content(result)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from autograder.judge.probing.answers import Answer
 from autograder.judge.probing.candidates import smaller
+from autograder.judge.probing.cases import Case, Untried
 from autograder.judge.probing.comparisons import Part
-from autograder.judge.probing.oracle import Case, Oracle, Untried
+from autograder.judge.probing.oracle import Oracle
 
 MAX_STOPS = 3  # on inputs that are then not kept
 MAX_SHRINKS = 150  # smaller inputs that are tried
@@ -15,7 +16,7 @@ UNLIKE = (
     "that only the tests understand, is random, or builds on an answer that lost points."
 )
 NO_CASES = "No other input is like the tests' own and has one clear result."
-TOO_SLOW = "The answer is too slow to try on every input."
+TOO_SLOW = "The answer is too slow, or was stopped too often, to try on every input."
 
 
 class Search:

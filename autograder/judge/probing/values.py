@@ -56,7 +56,8 @@ def rebuilt(value: Any, changed: dict[Any, Any]) -> Any:
     if is_pandas(value, "DataFrame"):
         return type(value)({key: it.array for key, it in items.items()}, index=value.index)
     if is_pandas(value, "Series"):
-        dtype = None if str(value.dtype) == "category" else value.dtype
+        has_fractions = any(isinstance(it, float) and it % 1 > 0 for it in changed.values())
+        dtype = None if has_fractions or str(value.dtype) == "category" else value.dtype
         return type(value)(list(items.values()), value.index, dtype, value.name)
     if type(value) is np.ndarray:
         return np.array(list(items.values()))
@@ -86,7 +87,7 @@ def shape(value: Any) -> tuple[int, ...]:
     if type(value) in (list, np.ndarray) and (numbers := as_numbers(value)) is not None:
         return numbers.shape
     if type(value) is np.ndarray:
-        return value.shape
+        return tuple(value.shape)
     return (len(value),) if type(value) in (list, str, dict, set) or is_pandas(value) else ()
 
 
@@ -100,7 +101,7 @@ def take(value: Any, axis: int, picks: Sequence[int]) -> Any:
         return rows.reset_index(drop=True) if is_numbered else rows
     if axis:
         return [take(row, 0, picks) for row in value]
-    items = list(value.items()) if type(value) is dict else list(value)
+    items: list[Any] = list(value.items()) if type(value) is dict else list(value)
     if type(value) is set:
         items.sort(key=repr)
     chosen = [items[it] for it in picks]

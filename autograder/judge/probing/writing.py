@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from autograder.judge.probing import values
+from autograder.judge.probing.cases import Case
 from autograder.judge.probing.comparisons import Comparison, compared, item
 from autograder.judge.probing.literals import imports_for, literal
-from autograder.judge.probing.oracle import Case
 from autograder.judge.probing.scripts import MAX_ITEMS, NOTEBOOK, Script, Step
 from autograder.records import Cell, digest
 
@@ -50,6 +50,10 @@ def _body(lines: list[str], is_plain: bool = False) -> str:
 
 def _check(case: Case) -> Iterator[str]:
     script = case.script
+    if error := case.expected.error:
+        yield from _inputs(script)
+        yield f"with pytest.raises({error}):\n    {_expression(script.steps[0], 'student.')}"
+        return
     is_one_call = len(script.steps) == 1 and "default_rng" not in call_code(script)
     if is_one_call:
         yield from _inputs(script)
@@ -69,6 +73,10 @@ def _check(case: Case) -> Iterator[str]:
 def _plain_test(case: Case) -> Iterator[str]:
     """A plain test has no reference to call, so it holds the solution's results."""
     yield from _inputs(case.script)
+    if error := case.expected.error:
+        yield f"try:\n    {_expression(case.script.steps[0], '')}\nexcept {error}:\n    return"
+        yield f'raise AssertionError("No {error} was raised.")'
+        return
     yield from _steps(case.script, "")
     for number, key, comparison, value in _parts(case):
         found, expected = f"{_variable(number)}{key}", literal(value)
