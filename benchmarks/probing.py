@@ -12,8 +12,8 @@ import io
 import subprocess
 import tarfile
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,6 +34,10 @@ class Answer:
     function: str
     label: str  # begins with Right or Wrong
     code: str
+
+    @property
+    def kind(self) -> str:
+        return "right" if self.label.startswith("Right") else "wrong"
 
 
 def read_answers(folder: Path) -> list[Answer]:
@@ -66,25 +70,21 @@ def blind_sets(folder: Path) -> list[tuple[Path, list[Answer]]]:
     return [(first, old), (before, new)]
 
 
-def probe(root: Path, answers: list[Answer], jobs: int) -> Iterator[tuple[Answer, Finding | None]]:
-    """Yield each answer with its finding, or with None if it loses points anyway."""
-    course, found = open_course(root), dict[Answer, Finding | None]()
-    for name in sorted({it.assignment for it in answers}):
-        own = [it for it in answers if it.assignment == name]
-        with Pool(for_judge(course, read_source(course, name), confined=True), jobs) as pool:
-            tries = [
-                (it, OtherAnswer(name, f"check_{it.function}", it.code, quick=True)) for it in own
-            ]
-            probes = {}
-            for answer, graded in pool.run(tries):
-                if graded.result.status != "graded":
-                    raise SystemExit(f"{answer.function}: {graded.result.reason}")
-                [mark], found[answer] = graded.result.marks, None
-                if mark.score == mark.max_score:
-                    probes[answer] = Probe(((name, mark.grade_id),), code=answer.code)
-            for answer, reply in pool.run((it, probes[it]) for it in own if it in probes):
-                [found[answer]] = findings(probes[answer], reply)
-        yield from ((it, found[it]) for it in own)
+def probe(root: Path, answers: list[Answer]) -> dict[Answer, Finding | None]:
+    """Return the finding for each answer to one assignment, or None if it loses points anyway."""
+    course, name = open_course(root), answers[0].assignment
+    found: dict[Answer, Finding | None] = {}
+    with Pool(for_judge(course, read_source(course, name), confined=True), 1) as pool:
+        for answer in answers:
+            question = f"check_{answer.function}"
+            result = pool.judge(OtherAnswer(name, question, answer.code, quick=True)).result
+            if result.status != "graded":
+                raise SystemExit(f"{name}, {answer.function}: {result.reason}")
+            found[answer] = None
+            if result.score == result.marks[0].max_score:
+                job = Probe(((name, question),), code=answer.code)
+                [found[answer]] = findings(job, pool.judge(job))
+    return found
 
 
 def outcome(finding: Finding | None) -> str:
@@ -95,39 +95,42 @@ def outcome(finding: Finding | None) -> str:
     return "listed" if finding.test else "not listed"
 
 
+def show(answer: Answer, finding: Finding | None, with_test: bool) -> None:
+    """Print a wrong answer that earned full marks, or a right one that is not simply cleared."""
+    if outcome(finding) == ("not listed" if answer.kind == "right" else "lost points"):
+        return
+    print(f"{outcome(finding):11} {answer.function}: {answer.label}", flush=True)
+    if finding and (why := finding.difference or finding.untried):
+        print(f"{'':11} {why}", flush=True)
+    if finding and finding.test and with_test:
+        print(finding.test, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("folder", nargs="?", type=Path)
     parser.add_argument("--only", default="", help="assignments or functions that begin like this")
-    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=2, help="assignments to try at a time")
     parser.add_argument("--tests", action="store_true", help="print each listed answer's test")
     options = parser.parse_args()
     counts = {"right": Counter[str](), "wrong": Counter[str]()}
-    with tempfile.TemporaryDirectory() as folder:
-        if options.folder:
-            sets = [(ROOT, read_answers(options.folder))]
-        else:
-            sets = blind_sets(Path(folder))
-        for root, answers in sets:
-            chosen = [
-                it
-                for it in answers
-                if it.assignment.startswith(options.only) or it.function.startswith(options.only)
-            ]
-            for answer, finding in probe(root, chosen, options.jobs):
-                kind, result = (
-                    "right" if answer.label.startswith("Right") else "wrong",
-                    outcome(finding),
-                )
-                counts[kind][result] += 1
-                if result != ("not listed" if kind == "right" else "lost points"):
-                    print(f"{result:11} {answer.function}: {answer.label}", flush=True)
-                    if finding and (finding.difference or finding.untried):
-                        print(f"{'':11} {finding.difference or finding.untried}")
-                    if finding and finding.test and options.tests:
-                        print(finding.test)
-    if not any(counts.values()):
-        raise SystemExit("No answers. Name each file like fresh_01_pca.py.")
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.jobs) as workers:
+        folder = options.folder
+        batches: dict[tuple[Path, str], list[Answer]] = defaultdict(list)
+        for root, answers in (
+            [(ROOT, read_answers(folder))] if folder else blind_sets(Path(scratch))
+        ):
+            for it in answers:
+                if it.assignment.startswith(options.only) or it.function.startswith(options.only):
+                    batches[root, it.assignment].append(it)
+        if not batches:
+            raise SystemExit("No answers. Name each file like fresh_01_pca.py.")
+        # The later assignments take longest, so they start first.
+        order = sorted(batches, key=lambda key: key[1], reverse=True)
+        for found in workers.map(probe, [root for root, _ in order], map(batches.get, order)):
+            for answer, finding in found.items():
+                counts[answer.kind][outcome(finding)] += 1
+                show(answer, finding, options.tests)
     for kind, count in counts.items():
         full = count.total() - count["lost points"]
         share = count["listed"] / (full or 1)

@@ -17,7 +17,7 @@ class ProbedAnswer(Record, frozen=True):
 
 @dataclass(frozen=True)
 class ProbedGroup:
-    """Answers to one question that differ on the same input, or were not tried for the same reason."""
+    """Answers to a question that differ on the same input, or were not tried for one reason."""
 
     question: str
     example: ProbedAnswer  # the shortest

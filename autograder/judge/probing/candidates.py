@@ -40,7 +40,7 @@ def candidates(seeds: Sequence[Script], contract: Contract) -> Iterator[Candidat
             second, changed = chance.choice(further)
             both = how if how == second else f"{how}, and {second}"
             scripts.append((scripts[0][0].given(changed, both), base))
-        for script, origin in scripts:
+        for script, origin in scripts + [(_mended(it, contract), base) for it, _ in scripts]:
             if is_small(script) and script.key not in seen:
                 seen.add(script.key)
                 yield script, origin
@@ -61,8 +61,16 @@ def smaller(script: Script, contract: Contract) -> Iterator[Script]:
         for digits in 1, 2, 3:
             changes.append({name: values.with_numbers(value, partial(_rounded, digits))})
     for changed in changes:
-        if _is_less(found := script.given(changed), script):
-            yield found
+        cut = script.given(changed)
+        yield from (
+            it for it in dict.fromkeys([cut, _mended(cut, contract)]) if _is_less(it, script)
+        )
+
+
+def _mended(script: Script, contract: Contract) -> Script:
+    with np.errstate(all="ignore"):
+        changed = contract.mended(script.inputs)
+    return script.given(changed) if changed else script
 
 
 def _is_less(script: Script, other: Script) -> bool:
@@ -101,6 +109,6 @@ def _handy(script: Script, contract: Contract) -> Script | None:
     """Return the script, cut down if it is large and the contract allows that."""
     for group in contract.linked(script.inputs):
         if _items(script) > MAX_ITEMS / 2 and length_of(script.inputs, group) > HANDY:
-            cut = script.given(picked(script.inputs, group, range(HANDY)))
+            cut = _mended(script.given(picked(script.inputs, group, range(HANDY))), contract)
             script = script if contract.broken(cut.inputs) else cut
     return script if is_small(script) else None

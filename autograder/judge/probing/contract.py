@@ -39,6 +39,16 @@ RELATIONS: dict[str, Callable[[float, float], bool]] = {
     "is less than half of": lambda a, b: 2 * a < b,
     "is at most twice": lambda a, b: a <= 2 * b,
 }
+MENDS: dict[str, values.Change] = {
+    ORDERS[0]: np.sort,
+    ORDERS[1]: lambda it: np.sort(it)[::-1].copy(),
+    "has length 1": lambda it: it / np.linalg.norm(it),
+    "adds up to 1": lambda it: it / it.sum(),
+    "has rows of length 1": lambda it: it / np.linalg.norm(it, axis=1, keepdims=True),
+    "has rows that add up to 1": lambda it: it / it.sum(axis=1, keepdims=True),
+    "has orthonormal rows": lambda it: np.ascontiguousarray(np.linalg.qr(it.T)[0].T),
+    "is symmetric": lambda it: np.triu(it) + np.triu(it, 1).T if len(it) == len(it.T) else it,
+}
 
 
 class Contract:
@@ -61,6 +71,21 @@ class Contract:
         """Return what holds for all the author's inputs, and not for these."""
         said = self._statements(inputs)
         return list(dict.fromkeys(text for text, holds in said if not holds and text in self.terms))
+
+    def mended(self, inputs: Inputs) -> Inputs:
+        """Return the arrays that can be brought back within the contract, as by sorting them."""
+        changed: Inputs = {}
+        for name, value in inputs.items():
+            numbers = first = values.as_numbers(value)
+            if numbers is None or not numbers.size or numbers.ndim not in (1, 2):
+                continue
+            holds = dict(_of_array(numbers))
+            for text, mend in MENDS.items():
+                if f"`{name}` {text}" in self.terms and not holds.get(text, True):
+                    numbers = mend(numbers)
+            if numbers is not first:
+                changed[name] = values.like(value, numbers)
+        return changed
 
     def linked(self, inputs: Inputs) -> list[list[Axis]]:
         """Return the axes in groups whose lengths are always equal, and must change together."""
@@ -175,7 +200,7 @@ def _between(inputs: Inputs) -> Iterator[Statement]:
             yield f"`{one}` is at most `{other}`", a <= b
             yield f"`{one}` is less than `{other}`", a < b
         elif (values.is_whole(a) or type(a) is str) and type(b) in (list, dict, set):
-            yield f"`{one}` is in `{other}`", a in b
+            yield f"`{one}` is in `{other}`", any(type(it) is type(a) and it == a for it in b)
         elif len(values.shape(a)) == 1 and values.shape(b) and type(a) in (list, np.ndarray):
             # Repeats are fair in data, but not in names for its entries, or positions in it.
             items = list(a)
@@ -221,5 +246,7 @@ def _of_array(array: Array) -> Iterator[tuple[str, Any]]:
         yield "is symmetric", is_symmetric
         yield "has zeros on its diagonal", is_square and not numbers.diagonal().any()
         yield "is triangular", not np.tril(numbers, -1).any() or not np.triu(numbers, 1).any()
-        is_definite = is_symmetric and np.linalg.eigvalsh(numbers)[0] >= -NEAR * peak
+        is_definite = (
+            is_symmetric and peak < np.inf and np.linalg.eigvalsh(numbers)[0] >= -NEAR * peak
+        )
         yield "has no negative eigenvalue", is_definite

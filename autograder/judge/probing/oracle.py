@@ -16,12 +16,7 @@ from autograder.judge.probing import values
 from autograder.judge.probing.answers import Answer
 from autograder.judge.probing.candidates import candidates, is_small
 from autograder.judge.probing.cases import Case, Untried
-from autograder.judge.probing.comparisons import (
-    SHAPE,
-    Comparison,
-    Part,
-    compared,
-)
+from autograder.judge.probing.comparisons import SHAPE, Comparison, Part, compared
 from autograder.judge.probing.contract import Contract
 from autograder.judge.probing.freedoms import Freedoms, results_by_part
 from autograder.judge.probing.recording import Tests
@@ -52,7 +47,19 @@ class Oracle:
         self.verdicts: dict[tuple[Any, ...], Case | None] = {}
 
     def learn(self) -> None:
-        """Study the author's tests. Raise `Untried` if they give nothing to work with."""
+        """Study the author's tests, once. Raise `Untried` if they give nothing to work with."""
+        if self._obstacle:
+            raise Untried(self._obstacle)
+
+    @cached_property
+    def _obstacle(self) -> str:
+        try:
+            self._study()
+        except Untried as reason:
+            return str(reason)
+        return ""
+
+    def _study(self) -> None:
         tests = Tests(self.checker, self.text)
         try:
             scripts = [it for it in tests.scripts() if it.inputs]

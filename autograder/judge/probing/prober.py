@@ -30,7 +30,7 @@ APART = "This plain test does not run apart from its notebook, so its inputs are
 class Prober:
     def __init__(self, assignment: Assignment, runner: Runner, reference: Reference) -> None:
         self.assignment, self.runner, self.reference = assignment, runner, reference
-        self.oracles: dict[tuple[str, str], Oracle | str] = {}  # or why there is none
+        self.oracles: dict[tuple[str, str], Oracle] = {}
 
     def probe(self, job: Probe) -> Probed:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -69,14 +69,21 @@ class Prober:
     def _finding(self, job: Probe, notebook: Notebook, cell: Cell, stage: Stage | None) -> Finding:
         question = question_of(notebook, cell)
         key = notebook.name, question.grade_id
-        oracle = self._oracle(notebook, cell)
-        if isinstance(oracle, str):
-            return Finding(*key, untried=oracle)
+        if key not in self.oracles:
+            checker = self.reference.checker(notebook, cell)
+            self.oracles[key] = Oracle(checker, read_solution(notebook, cell))
+        oracle = self.oracles[key]
         answer = Answer(oracle.checker, stage or oracle.checker.stage, job.code)
         try:
+            oracle.learn()
             found = Search(oracle, answer, job.bold).run()
         except Untried as reason:
             return Finding(*key, untried=str(reason))
+        except BrokenCheck as broken:
+            return Finding(*key, untried=f"The check {broken}" if cell is question else APART)
+        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+            # Inputs can be of any form. One that we cannot handle must not end the other questions.
+            return Finding(*key, untried=f"Probing failed on these tests' data: {error!r}")
         finally:
             answer.close()
             oracle.close()
@@ -86,22 +93,6 @@ class Prober:
         case, difference = found
         test, call = code_of_test(case, question), call_code(case.script)
         return replace(tried, test=test, call=call, difference=difference, doubts=case.doubts)
-
-    def _oracle(self, notebook: Notebook, cell: Cell) -> Oracle | str:
-        key = notebook.name, cell.grade_id
-        if key not in self.oracles:
-            checked = question_of(notebook, cell) is cell
-            oracle = Oracle(self.reference.checker(notebook, cell), read_solution(notebook, cell))
-            try:
-                oracle.learn()
-                self.oracles[key] = oracle
-            except Untried as reason:
-                self.oracles[key] = str(reason)
-            except BrokenCheck as broken:
-                self.oracles[key] = f"The check {broken}" if checked else APART
-            finally:
-                oracle.close()
-        return self.oracles[key]
 
 
 def _is_asked(job: Probe, notebook: Notebook, cell: Cell) -> bool:
