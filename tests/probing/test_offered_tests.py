@@ -109,4 +109,4 @@ def test_the_audit_says_why_it_has_no_test(tmp_path):
     make_course(tmp_path, [SETUP, *same, value, CHOICE[1]], {})
     said = autograder(tmp_path, "audit", "--seeds=1", status=1)
     assert "+ return max(x, 0) / 1\n  It agrees with the solution on every other input" in said
-    assert "No other inputs were tried. Its tests call the answer with no plain data" in said
+    assert "No other inputs were tried. Its tests make no call with plain data" in said

@@ -103,6 +103,11 @@ def test_labels_stay_in_range_and_in_step_with_their_points():
     assert {it.variation for it in found} >= {*kinds, "repeats", "Fortran order"}
 
 
+def test_words_never_become_numbers():
+    found = varied({"weights": np.array([0.5, -1.0, 2.0]), "words": np.array(["a", "b", "c"])})
+    assert {it.inputs["words"].dtype.kind for it in found} == {"U"}
+
+
 def test_shares_stay_shares_and_options_stay_options():
     examples = [
         {"p": np.sort(RNG.dirichlet(np.ones(n))), "how": how} for n, how in [(9, "up"), (7, "down")]

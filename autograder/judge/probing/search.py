@@ -1,6 +1,7 @@
 """Looks for the smallest input on which one answer differs from the solution."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from autograder.judge.probing.answers import Answer
 from autograder.judge.probing.candidates import smaller
@@ -70,8 +71,9 @@ class Search:
         ran = self.answer.run(case.script, draw)
         if not case.differences(ran).keys() - self.ignored or not (kept := self.oracle.kept(case)):
             return None
-        differing = kept.differences(ran).items()
-        return next(((kept, text) for part, text in differing if part not in self.ignored), None)
+        fixed = {part: it for part, it in kept.comparisons.items() if part not in self.ignored}
+        kept = replace(kept, comparisons=fixed)
+        return next(((kept, text) for text in kept.differences(ran).values()), None)
 
     def _shrunk(self, case: Case) -> Case:
         contract, stops = self.oracle.contract(case.script), self._stops()

@@ -151,7 +151,9 @@ class Variations:
                 yield "ties", _with_slice(array, axis, place, array.take(~place, axis))
         if array.ndim > 1:
             yield "Fortran order", np.asfortranarray(array)
-            yield "a constant column", _with_slice(array, 1, 0, 0.1 if is_real else 1)
+            # A tenth is not exact in binary, so the column's mean is rounded.
+            constant = np.ldexp(0.1, np.frexp(peak)[1]) if is_real else 1
+            yield "a constant column", _with_slice(array, 1, 0, constant)
         if is_real:
             yield from self._reals(array, peak)
             return
@@ -209,7 +211,10 @@ def _jittered(value: Any) -> Any:
 
 
 def _are_alike(one: Any, other: Any) -> bool:
-    return type(one) is type(other) and values.shape(one) == values.shape(other)
+    def form(value: Any) -> tuple[Any, ...]:
+        return type(value), values.shape(value), values.as_numbers(value) is None
+
+    return form(one) == form(other)
 
 
 def _with_slice(array: Array, axis: int, place: int, entries: Any) -> Array:
