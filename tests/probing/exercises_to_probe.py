@@ -112,6 +112,13 @@ def test_in_place(student):
         assert numbers == left
 """,
 )
+STEPS = exercise(
+    "steps",
+    "numbers",
+    "yield from (b - a for a, b in zip(numbers, numbers[1:]))",
+    "def test_rising(student):\n    assert list(student.steps([1, 4, 9])) == [3, 5]\n"
+    "    assert list(student.steps([8, 2])) == [-6]",
+)
 BAG = [
     solved(
         "Bag",

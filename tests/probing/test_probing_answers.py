@@ -13,6 +13,7 @@ from exercises_to_probe import (
     MEAN,
     NOISY,
     SETUP,
+    STEPS,
     TOTALS,
     exercise,
 )
@@ -38,7 +39,7 @@ def from_the_first(numbers):
 """,
 )
 EXERCISES = [LARGEST, ALONG, AXES, COMMONEST, INITIALS, TOTALS, NOISY, CLIP, BAG, CHOICE, MEAN]
-CELLS = [SETUP, *(cell for cells in (*EXERCISES, DISPUTED) for cell in cells)]
+CELLS = [SETUP, *(cell for cells in (*EXERCISES, STEPS, DISPUTED) for cell in cells)]
 LIMITS = {"call_seconds": 5, "memory_mb": 500}
 WRONG = {
     "largest": "def largest(numbers): return max([0, *numbers])",
@@ -51,6 +52,7 @@ WRONG = {
     "Bag": "class Bag:\n    def __init__(self, items): self.items = set(items)\n"
     "    def add(self, item): self.items.add(item)\n"
     "    def __len__(self): return len(self.items)",
+    "steps": "def steps(x): return (b - a or 1 for a, b in zip(x, x[1:]))",
     "mean": "def mean(numbers): return sum(numbers) // len(numbers)",
 }
 RIGHT = {

@@ -4,10 +4,13 @@ If the tests still pass when the first row is negated, then signs are free. So t
 test, however it compares, and authors declare nothing.
 """
 
+import datetime
 import itertools
 import statistics
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -97,7 +100,7 @@ class Freedoms:
                     result = new
             return result
 
-        passed = self.tests.passes(test, Tampering(result=edited))
+        passed = self.tests.passes(test, Tampering(result=edited, labels=[it[0] for it in edits]))
         return None if passed and changed != edits.keys() else passed
 
     def _share(self, edits: Mapping[Part, Edit]) -> float:
@@ -191,11 +194,13 @@ def _spoiled(value: Any) -> Any:
         return ~value if value.dtype.kind == "b" else value + 1 + np.abs(value).max(initial=0)
     if isinstance(value, str):
         return f"x{value}"
+    if isinstance(value, datetime.date | datetime.timedelta):
+        return value + datetime.timedelta(days=1)
     if isinstance(value, set | frozenset):
         return value | {"x"}
     if inside := values.children(value):
         return values.rebuilt(value, {key: _spoiled(it) for key, it in inside})
-    return 2 * value + 1 if isinstance(value, complex) else value
+    return 2 * value + 1 if isinstance(value, complex | Decimal | Fraction) else value
 
 
 def _first_times(factor: float, axis: int, value: Any) -> Any:

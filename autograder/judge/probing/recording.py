@@ -2,7 +2,7 @@
 
 import copy
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,7 @@ from autograder.checks.runner import ScoredTest
 from autograder.checks.toolkit.values import is_pandas
 from autograder.judge.execution.trials import RememberingTrial
 from autograder.judge.probing.literals import NotPlain, literal
-from autograder.judge.probing.scripts import NOTEBOOK, Script, Step
+from autograder.judge.probing.scripts import MAX_ITEMS, NOTEBOOK, Script, Step
 from autograder.judge.probing.solution import Solution
 from autograder.judge.scoring.checking import Checker
 
@@ -30,6 +30,7 @@ class Tampering:
 
     argument: Callable[[Any], Any] = lambda value: value
     result: Callable[[str, Any], Any] = lambda label, value: value
+    labels: Collection[str] = ()  # of the results that it changes
 
 
 @dataclass
@@ -95,7 +96,11 @@ class Recorder(Link):
             self._add(draft, step)
             if self.terms.write_back and operation == "call":
                 self._add_arguments(draft, step, (*args[1:], *kwargs.values()))
-        return self.tampering.result(step.label, value) if step else value
+        if not step or step.label not in self.tampering.labels:
+            return value
+        if operation == "iter":
+            return iter(self.tampering.result(step.label, list(itertools.islice(value, MAX_ITEMS))))
+        return self.tampering.result(step.label, value)
 
     def _follow(self, origin: _Origin) -> Any:
         if about(origin.handle):

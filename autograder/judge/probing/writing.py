@@ -7,7 +7,7 @@ from typing import Any
 from autograder.judge.probing import values
 from autograder.judge.probing.cases import Case
 from autograder.judge.probing.comparisons import Comparison, compared, item
-from autograder.judge.probing.literals import imports_for, literal
+from autograder.judge.probing.literals import imports_for, listed, literal
 from autograder.judge.probing.scripts import MAX_ITEMS, NOTEBOOK, Script, Step
 from autograder.records import Cell, digest
 
@@ -60,8 +60,8 @@ def _check(case: Case) -> Iterator[str]:
         yield f"found = {_expression(script.steps[0], 'student.')}"
         yield f"expected = {_expression(script.steps[0], 'reference.')}"
     else:  # each notebook needs inputs of its own
-        names = ", ".join(map(_variable, range(len(script.steps))))
-        lines = [*_inputs(script), *_steps(script, "notebook."), f"return [{names}]"]
+        names = listed("[", map(_variable, range(len(script.steps))), "]")
+        lines = [*_inputs(script), *_steps(script, "notebook."), f"return {names}"]
         yield "def results(notebook):"
         yield textwrap.indent("\n".join(lines), "    ")
         yield "\nfound, expected = results(student), results(reference)"
