@@ -117,7 +117,7 @@ def say_all(lines: Iterable[str], err: bool = False) -> None:
 
 
 @contextlib.contextmanager
-def progress_bar(name: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(name: str, doing: str = "Grading") -> Iterator[Callable[[int, int], None]]:
     """Show a bar on a terminal, and elsewhere a line at each tenth of the class."""
     if sys.stderr.isatty():
         from rich import progress
@@ -125,7 +125,7 @@ def progress_bar(name: str) -> Iterator[Callable[[int, int], None]]:
 
         columns = (*progress.Progress.get_default_columns(), progress.MofNCompleteColumn())
         with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("Grading", total=None)
+            task = bar.add_task(doing, total=None)
             yield lambda done, total: bar.update(task, completed=done, total=total)
         return
 

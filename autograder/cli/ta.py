@@ -241,13 +241,22 @@ def report(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="[default: in reports/]")
     ] = None,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="Try the answers with full marks on other inputs.")
+    ] = False,
     course: CourseOption = None,
 ) -> None:
     """Write the staff's page on how the class did."""
     from autograder.grading.report import write_report
 
     opened = course_in(course)
-    say(f"Wrote {write_report(opened, opened.assignment(assignment), output, section)}")
+    name, probed = opened.assignment(assignment), None
+    if probe:
+        from autograder.grading.probing import probe_class
+
+        with progress_bar(name, "Probing") as progress:
+            probed = probe_class(opened, name, section, progress)
+    say(f"Wrote {write_report(opened, name, output, section, probed=probed)}")
 
 
 @app.command()

@@ -11,12 +11,17 @@ from autograder.course.gitignore import keep_out_of_git
 from autograder.errors import UserError
 from autograder.gradebook.book import reading
 from autograder.gradebook.standings import EXCUSED, in_section
+from autograder.pages.probing import ProbedAnswer
 from autograder.pages.report import report_page
 from autograder.pages.works import Works
 
 
 def write_report(
-    course: Course, assignment: str, path: Path | None = None, section: str = ""
+    course: Course,
+    assignment: str,
+    path: Path | None = None,
+    section: str = "",
+    probed: list[ProbedAnswer] | None = None,
 ) -> Path:
     with reading(course) as book:
         reader = Works(book, assignment)
@@ -40,6 +45,6 @@ def write_report(
         if page.is_file():
             links[work.student] = quote(Path(os.path.relpath(page, path.parent)).as_posix())
     now = datetime.now(course.settings.zone)
-    text = report_page(course.settings.title, assignment, works, links, now)
+    text = report_page(course.settings.title, assignment, works, links, now, probed=probed)
     write_file(path, text.encode(errors="replace"))
     return path

@@ -14,6 +14,7 @@ from markupsafe import Markup
 from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.markup import shorten
+from autograder.pages.probing import ProbedAnswer, summarise
 from autograder.pages.render import TEMPLATES, asset, moment
 from autograder.pages.work import ShownQuestion, Work, title
 
@@ -21,7 +22,12 @@ MAX_ANSWER = 6000  # characters; the student's feedback page has the rest
 
 
 def report_page(
-    course: str, assignment: str, works: Sequence[Work], links: Mapping[str, str], now: datetime
+    course: str,
+    assignment: str,
+    works: Sequence[Work],
+    links: Mapping[str, str],
+    now: datetime,
+    probed: Sequence[ProbedAnswer] | None = None,
 ) -> str:
     """`links` has the address of each student's feedback, where there is any."""
     scores = [work.score for work in works if work.score is not None]
@@ -41,6 +47,7 @@ def report_page(
         attention=analysis.attention(works),
         items=items,
         several=len({item.notebook for item in items}) > 1,
+        probing=None if probed is None else summarise(probed, works),
         max_answer=MAX_ANSWER,
         script_hash=base64.b64encode(script).decode(),
         data=_data(works, links),
