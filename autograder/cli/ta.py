@@ -251,6 +251,9 @@ def report(
         str | None, typer.Option(metavar="ID", help="Show only this student's similar pairs.")
     ] = None,
     min_score: MinScoreOption = None,
+    probe: Annotated[
+        bool, typer.Option("--probe", help="Try the answers with full marks on other inputs.")
+    ] = False,
     course: CourseOption = None,
 ) -> None:
     """Write the staff's page on how the class did."""
@@ -261,7 +264,13 @@ def report(
         raise UserError("--earlier, --similar-to and --min-score do not go with --no-similar.")
     opened = course_in(course)
     search = Search(tuple(earlier or ()), student=similar_to, least=min_score) if similar else None
-    say(f"Wrote {write_report(opened, opened.assignment(assignment), output, section, search)}")
+    name, probed = opened.assignment(assignment), None
+    if probe:
+        from autograder.grading.probing import probe_class
+
+        with progress_bar(name, "Probing") as progress:
+            probed = probe_class(opened, name, section, progress)
+    say(f"Wrote {write_report(opened, name, output, section, search, probed)}")
 
 
 @app.command()

@@ -14,6 +14,7 @@ from autograder.errors import UserError
 from autograder.gradebook.book import reading
 from autograder.gradebook.standings import EXCUSED, in_section
 from autograder.marking.similarity.search import Search, find_similar
+from autograder.pages.probing import ProbedAnswer
 from autograder.pages.report import report_page
 from autograder.pages.works import Works
 
@@ -27,6 +28,7 @@ def write_report(
     path: Path | None = None,
     section: str = "",
     search: Search | None = THIS_YEAR,
+    probed: list[ProbedAnswer] | None = None,
 ) -> Path:
     """With None for `search`, the report says nothing of similar work."""
     with reading(course) as book:
@@ -55,6 +57,6 @@ def write_report(
         if page.is_file():
             links[work.student] = quote(Path(os.path.relpath(page, path.parent)).as_posix())
     now = datetime.now(course.settings.zone)
-    text = report_page(course.settings.title, assignment, works, links, now, similarity)
+    text = report_page(course.settings.title, assignment, works, links, now, similarity, probed)
     write_file(path, text.encode(errors="replace"))
     return path

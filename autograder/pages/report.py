@@ -14,6 +14,7 @@ from markupsafe import Markup
 from autograder.outcome import Outcome
 from autograder.pages import analysis
 from autograder.pages.markup import shorten
+from autograder.pages.probing import ProbedAnswer, summarise
 from autograder.pages.render import TEMPLATES, asset, moment
 from autograder.pages.similarity import Similarity
 from autograder.pages.work import ShownQuestion, Work, title
@@ -28,6 +29,7 @@ def report_page(
     links: Mapping[str, str],
     now: datetime,
     similarity: Similarity | None,
+    probed: Sequence[ProbedAnswer] | None = None,
 ) -> str:
     """`links` has the address of each student's feedback, where there is any."""
     scores = [work.score for work in works if work.score is not None]
@@ -49,6 +51,7 @@ def report_page(
         carried=analysis.carried(works),
         several=len({item.notebook for item in items}) > 1,
         similarity=similarity,
+        probing=None if probed is None else summarise(probed, works),
         max_answer=MAX_ANSWER,
         script_hash=base64.b64encode(script).decode(),
         data=_data(works, links),
