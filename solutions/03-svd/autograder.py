@@ -39,7 +39,7 @@ def load_ipython_extension(shell):
         Package(name='scipy', module='scipy', oldest='1.11', essential=True),
     )
     files = ()
-    exercises = ('components_needed', 'fit_incremental', 'flag_outliers', 'pca_svd', 'plot_variance_kept', 'randomized_pca', 'reconstruct', 'same_components', 'spectrum_answers', 'standardize')
+    exercises = ('components_needed', 'fit_incremental', 'flag_outliers', 'geometry_answers', 'pca_svd', 'randomized_pca', 'reconstruct', 'same_components', 'spectrum_answers', 'standardize')
     install(shell, Needs(Path(__file__).resolve().parent, packages, files), exercises)
 
 
@@ -80,7 +80,8 @@ sender's. A library is imported only when a value needs it.
 
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from autograder.wire import arrays, contents, standard, symbolic, tables
@@ -126,13 +127,17 @@ def unpack(
     handle: Callable[..., Any] | None = None,
     known: Callable[[int], Any] | None = None,
     text: Callable[[str], str] | None = None,
+    *,
+    builders: Mapping[str, Callable[..., Any]] = BUILDERS,
+    most_implied: int = MAX_IMPLIED,
 ) -> Any:
     """Return the value in a message. Raises only `WireError`, or `ImportError` for a library.
 
     `handle(depth, *parts)` stands in for an object that the sender kept. `known` returns a value of
-    the reader's own by its number. `text` sees each string, and may replace it.
+    the reader's own by its number. `text` sees each string, and may replace it. A reader with
+    no limit on its time should have fewer `builders`, or allow fewer items that cost no bytes.
     """
-    reader = _Reader(message, handle, known, text)
+    reader = _Reader(message, handle, known, text, builders, most_implied)
     try:
         (size,) = LENGTH.unpack(reader.take(LENGTH.size))
         if size > MAX_TEXT:
@@ -195,11 +200,16 @@ class _Writer:
             raise WireError(TOO_LARGE)
 
 
+@dataclass
 class _Reader:
-    def __init__(self, message: bytes, handle: Any, known: Any, text: Any) -> None:
-        self.message, self.position = message, 0
-        self.handle, self.known, self.text = handle, known, text
-        self.implied = 0
+    message: bytes
+    handle: Any
+    known: Any
+    text: Any
+    builders: Mapping[str, Callable[..., Any]]
+    most_implied: int
+    position: int = 0
+    implied: int = 0
 
     def take(self, size: int) -> bytes:
         if type(size) is not int or not 0 <= size <= len(self.message) - self.position:
@@ -231,9 +241,9 @@ class _Reader:
         parts = self.decode(parts, depth)
         if tag in IMPLIED:
             self.implied += max(0, IMPLIED[tag](*parts))
-            if self.implied > MAX_IMPLIED:
+            if self.implied > self.most_implied:
                 raise ValueError("too large")
-        return BUILDERS[tag](*parts)
+        return self.builders[tag](*parts)
 '''
 
 _SOURCES["autograder.wire.arrays"] = r'''
@@ -1285,7 +1295,7 @@ SCALARS = frozenset([type(None), bool, int, float, str, bytes])
 
 
 def form(value: Any) -> str:
-    """Return "list", "dict", "set", "bytes", "array", "table" or "generator"; "" for the rest."""
+    """Return the kind of a value that can change, such as "list" or "table"; "" for the rest."""
     kind, np, pd = type(value), sys.modules.get("numpy"), sys.modules.get("pandas")
     forms = [
         (LISTS, "list"),
@@ -1297,6 +1307,9 @@ def form(value: Any) -> str:
     ]
     if np and issubclass(kind, np.ndarray):
         return "array"
+    sparse = sys.modules.get("scipy.sparse")
+    if sparse and issubclass(kind, (sparse.spmatrix, sparse.sparray)) and value.ndim <= 2:
+        return "sparse"
     return next((name for kinds, name in forms if kind in kinds), "")
 
 
@@ -1332,6 +1345,8 @@ def differs(part: Any, before: Any) -> bool:
     kind = form(part)
     if kind == "array":
         return bool(part.shape != before.shape or part.tobytes() != before.tobytes())
+    if kind == "sparse":
+        return _entries(part) != _entries(before)
     if kind == "table":
         return not before.equals(part)
     if kind == "dict":
@@ -1340,6 +1355,15 @@ def differs(part: Any, before: Any) -> bool:
         pairs = zip(part, before, strict=False)
         return len(part) != len(before) or any(a is not b and _unlike(a, b) for a, b in pairs)
     return bool(snapshot(part) != before)
+
+
+def _entries(matrix: Any) -> tuple[Any, ...]:
+    """Return what a sparse matrix holds. SciPy may rearrange its storage while reading it."""
+    rows = matrix.tocsr(copy=True)
+    rows.sum_duplicates()
+    rows.eliminate_zeros()
+    places = [it.astype("int64").tobytes() for it in (rows.indptr, rows.indices)]
+    return rows.shape, places, rows.data.tobytes()
 
 
 def _unlike(now: Any, before: Any) -> bool:
@@ -1606,6 +1630,34 @@ def _functions(target: Any) -> Iterator[types.FunctionType]:
             yield innermost
 '''
 
+_SOURCES["autograder.sandbox.inside.answers.bindings"] = r'''
+"""Which names code sets. `checks/stops.py` uses this, so it must load on an old Python."""
+
+from __future__ import annotations
+
+import ast
+
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+
+
+def bound_names(code: ast.AST, *, imports: bool) -> set[str]:
+    """Return the global names that code assigns or defines, and with `imports` those it imports."""
+    names, waiting = set(), [code]
+    while waiting:
+        node = waiting.pop()
+        if isinstance(node, DEFINITIONS):
+            names.add(node.name)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+        elif isinstance(node, ast.alias) and imports:
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.comprehension):  # its variable is its own, unlike one set by `:=`
+            waiting += node.ifs
+        elif not isinstance(node, ast.Lambda):
+            waiting += ast.iter_child_nodes(node)
+    return names
+'''
+
 _SOURCES["autograder.sandbox.inside.answers.calls"] = r'''
 """The notebook's side of `student.f(x)`: do one operation, and report on it in plain data."""
 
@@ -1618,10 +1670,11 @@ import traceback
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from autograder.sandbox.inside.answers import arguments
+from autograder.sandbox.inside.answers import arguments, replacing
 from autograder.sandbox.inside.answers.aliases import RESULT, Aliases
 from autograder.sandbox.inside.answers.barring import Watcher, resolve
 from autograder.sandbox.inside.answers.cells import Cells
+from autograder.sandbox.inside.answers.changes import write_back
 from autograder.sandbox.inside.answers.claims import JUDGING, agrees_blindly, equals_anything
 from autograder.sandbox.inside.answers.console import Console
 from autograder.sandbox.inside.answers.drawing import closing_new_figures, keeping_figures
@@ -1644,7 +1697,7 @@ ABSENT = object()
 OWN_REFERENCES = 3  # to a result: in `run`, in `_note_aliases`, and to count them
 MANY_TRAPS = 300
 ONE_NUMBER = 130  # bytes of a pickle, with numpy's type
-PROTECTED = ("list", "dict", "array", "table")  # arguments that an answer must leave as they are
+PROTECTED = ("list", "dict", "array", "sparse", "table")  # an answer must leave these as they are
 
 
 class Answers:
@@ -1799,6 +1852,20 @@ class Call:
         else:
             self.answers.namespace.pop(name, None)
 
+    def _find(self, name: str, file: str) -> Any:
+        self.name = name
+        return replacing.home(self.own, file).get(name, ABSENT)
+
+    def _replace(self, name: str, file: str, value: Any, spared: list[str]) -> None:
+        replacing.replace(self.own, name, file, value, spared)
+
+    def _run_cell(self, request: dict[str, Any]) -> None:
+        """Run one of the notebook's cells while its stand-ins can be called."""
+        self.answers.cells.shell.run(request)
+
+    def _nothing(self) -> None:
+        """The request and the reply still carry the changes to shared files."""
+
     def _getattr(self, owner: Any, name: str) -> Any:
         with self._watching():
             return getattr(owner, name, ABSENT)
@@ -1909,10 +1976,21 @@ class Call:
             for name in ("stdout", "stderr"):
                 self.console.write(name, request.get(name, ""))
             value = answers.load(request["value"])
+            given = {**dict(enumerate(question[3])), **question[4]}
+            for place, after in answers.load(request["after"]) if "after" in request else ():
+                write_back(given[place], after)
         if "raised" not in request:
             return value
-        answers.stand_ins.add(request["raised"], value)
-        raise value
+        raise self._own_error(request, value)
+
+    def _own_error(self, request: dict[str, Any], error: BaseException) -> BaseException:
+        """Return another notebook's exception as one of this notebook's class of that name."""
+        with contextlib.suppress(LookupError, TypeError):
+            kind = self.answers.objects.find(request["kind"])
+            if issubclass(kind, Exception):
+                return kind.__new__(kind, *error.args)  # type: ignore[no-any-return]
+        self.answers.stand_ins.add(request["raised"], error)
+        return error
 
     def _report_error(self, error: BaseException) -> None:
         namespace = self.answers.namespace
@@ -1969,6 +2047,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from autograder.sandbox.inside.answers.bindings import bound_names
+
 MAX_CELLS = 500
 MAX_PRINTED = 10**5  # characters of one cell
 MAX_FIGURES = 20  # of one cell
@@ -2017,14 +2097,14 @@ class Cells:
         if not isinstance(value, type) or value.__module__ != "__main__":
             return inspect.getsource(value)
         for cell in reversed(self.history):
-            code, tree = self._parse(cell)
+            code, tree = self.parse(cell)
             for node in reversed(list(ast.walk(tree))):
                 if isinstance(node, ast.ClassDef) and node.name == value.__name__:
                     first = min([node.lineno, *(it.lineno for it in node.decorator_list)])
                     return "".join(code.splitlines(keepends=True)[first - 1 : node.end_lineno])
         raise OSError("could not find the class's definition")
 
-    def _parse(self, cell: RunCell) -> tuple[str, ast.Module]:
+    def parse(self, cell: RunCell) -> tuple[str, ast.Module]:
         text = cell.source.lstrip()
         body = text.partition("\n")[2] if text.startswith("%%") else text  # as under `%%time`
         with contextlib.suppress(SyntaxError, ValueError):
@@ -2033,17 +2113,7 @@ class Cells:
         return "", ast.parse("")
 
     def _names(self, cell: RunCell) -> set[str]:
-        """Return the names that a cell binds, outside its functions and classes."""
-        names, waiting = set(), list[ast.AST](self._parse(cell)[1].body)
-        while waiting:
-            node = waiting.pop()
-            if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-                names.add(node.name)
-            elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                names.add(node.id)
-            elif not isinstance(node, (ast.comprehension, ast.Lambda)):
-                waiting += ast.iter_child_nodes(node)
-        return names
+        return bound_names(self.parse(cell)[1], imports=False)
 
     def _begin(self, info: Any) -> None:
         text = info.raw_cell or ""
@@ -2085,6 +2155,52 @@ class Cells:
         module, cell = sys.modules.get("matplotlib.figure"), next(iter(self.running), None)
         if module and cell and isinstance(value, module.Figure) and len(cell.figures) < MAX_FIGURES:
             cell.figures.append(value)
+'''
+
+_SOURCES["autograder.sandbox.inside.answers.changes"] = r'''
+"""Gives a caller's arguments the changes that the other side made to its copies of them."""
+
+import contextlib
+import random
+from typing import Any
+
+from autograder.sandbox.inside.answers.aliases import refill
+from autograder.sandbox.inside.answers.arguments import form
+from autograder.wire.standard import typed
+
+
+def write_back(part: Any, after: Any) -> None:
+    """Raise `TypeError` if `after` is not of the argument's kind."""
+    kind = form(part)
+    if kind == "generator":
+        return _move_on(part)
+    if form(after) != kind:
+        raise TypeError("an argument changed its type")
+    if kind == "array":
+        with contextlib.suppress(ValueError):  # the test made it read-only
+            if part.size == after.size:
+                part.shape = after.shape
+            part[...] = after
+    elif kind == "sparse":
+        part.__init__(after)
+    elif kind == "table":
+        part.__init__(typed(after, type(part)))
+    else:
+        refill(part, after)
+    return None
+
+
+def _move_on(generator: Any) -> None:
+    """Let the next call draw other numbers. An answer must not choose what a test draws next."""
+    import numpy as np
+
+    if isinstance(generator, random.Random):
+        generator.seed(generator.getrandbits(64))
+    elif isinstance(generator, np.random.RandomState):
+        generator.seed(generator.randint(2**31))
+    else:
+        source = generator.bit_generator
+        source.state = type(source)(int(generator.integers(2**63))).state
 '''
 
 _SOURCES["autograder.sandbox.inside.answers.claims"] = r'''
@@ -2304,6 +2420,69 @@ def keeping_figures() -> Iterator[None]:
         for function, code in codes.items():
             function.__code__ = code
         pyplot.close("all")
+'''
+
+_SOURCES["autograder.sandbox.inside.answers.entropy"] = r'''
+"""Stands in for the system's randomness, so that the same work always gets the same draws."""
+
+import functools
+import os
+import random
+import sys
+from typing import Any
+
+# Apart, so that a temporary file's name does not change the data that numpy makes after it.
+streams = {"numpy": random.Random(0), "system": random.Random(0)}
+
+
+def seed(number: int) -> None:
+    """Fix Python's and numpy's global generators, and those made later without a seed."""
+    random.seed(number)
+    _seed_streams(number)
+    if "numpy" in sys.modules:
+        import numpy.random
+
+        numpy.random.seed(number % 2**32)
+
+
+def numpy_bits(count: int) -> int:
+    """Take the place of `numpy.random.bit_generator.randbits`."""
+    return streams["numpy"].getrandbits(count)
+
+
+@functools.cache
+def take_over() -> None:
+    """Serve numpy, `os.urandom`, `secrets`, `uuid4` and `random.Random()` from the streams.
+
+    There is no way back, so this is for the grader's processes, and never for a student's kernel.
+    """
+    stock_seed, stock_fork = random.Random.seed, os.fork
+
+    def urandom(size: int, /) -> bytes:
+        return streams["system"].getrandbits(8 * size).to_bytes(size, "little")
+
+    @functools.wraps(stock_seed)
+    def seed_one(self: random.Random, a: Any = None, version: int = 2) -> None:
+        stock_seed(self, streams["system"].getrandbits(128) if a is None else a, version)
+
+    def fork() -> int:
+        """Each of a notebook's workers must have draws of its own."""
+        number = streams["system"].getrandbits(64)
+        if not (pid := stock_fork()):
+            random.seed(number)
+            _seed_streams(number)
+        return pid
+
+    os.urandom, os.fork = urandom, fork
+    random.Random.seed = seed_one  # type: ignore[method-assign]
+    vars(random).update(_urandom=urandom, seed=vars(random)["_inst"].seed)
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].bit_generator.randbits = numpy_bits
+
+
+def _seed_streams(number: int) -> None:
+    streams["numpy"].seed(number)
+    streams["system"].seed(number + 2**64)
 '''
 
 _SOURCES["autograder.sandbox.inside.answers.figures"] = r'''
@@ -2614,6 +2793,121 @@ class NotebookFolders(Folders):
         self.known = dict(self.known_at_first)
         restorable = self.changes().keys() - (self.known_at_first.keys() - self.at_first.keys())
         self.apply({name: self.at_first.get(name) for name in restorable})
+'''
+
+_SOURCES["autograder.sandbox.inside.answers.generators"] = r'''
+"""Finds a notebook's random generators, and reads and sets their states.
+
+This runs while an exercise's `barred` is in force, so it calls only compiled code of `random`
+and numpy.
+"""
+
+import _random
+import functools
+import random
+import sys
+import types
+from collections.abc import Iterable
+from typing import Any
+
+from autograder.sandbox.inside.answers.ownership import MAX_ITEMS, OwnCode
+
+MAX_REFERENCES = 20_000  # a notebook with more holds nested data, which takes long to search
+METHODS = (types.MethodType, types.BuiltinMethodType)
+
+
+def global_ones() -> dict[str, Any]:
+    """Return the generators behind the functions of `random` and `numpy.random`."""
+    found = {"random": vars(random)["_inst"]}
+    if "numpy.random" in sys.modules:
+        found["numpy"] = sys.modules["numpy.random"].mtrand._rand
+    return found
+
+
+def held_by(namespace: dict[str, Any]) -> list[Any]:
+    """Return the global generators, and all that a notebook's variables and code refer to."""
+    references = OwnCode(namespace).references()
+    values = [it[-1] for _, it in zip(range(MAX_REFERENCES), references, strict=False)]
+    return among([*global_ones().values(), *namespace.values(), *values])
+
+
+def among(values: Iterable[Any]) -> list[Any]:
+    """Return the generators that these values are or hold, once each."""
+    found = {}
+    for value in (part for it in values for part in _parts(it)):
+        kind: Any = type(value)
+        if family := _family(kind):
+            generator = value.bit_generator if family == "Generator" else value
+            found[id(generator)] = generator
+    return list(found.values())
+
+
+@functools.cache
+def _family(kind: Any) -> str:
+    """Go by names, because a barred class is not in its module."""
+    for base in kind.__mro__:
+        if f"{base.__module__}.".startswith(("random.", "numpy.random.")):
+            if base.__name__ == "SystemRandom":  # it has no state
+                break
+            if base.__name__ in ("Random", "RandomState", "Generator", "BitGenerator"):
+                return str(base.__name__)
+    return ""
+
+
+def _parts(value: Any) -> Iterable[Any]:
+    kind = type(value)
+    if kind in METHODS:  # as after `draw = rng.normal`
+        return [value.__self__]
+    if kind is tuple and len(value) <= MAX_ITEMS:
+        return value  # type: ignore[no-any-return]
+    if f"{kind.__module__}".startswith(("scipy.stats", "sklearn")):
+        return [getattr(value, "random_state", None)]
+    return [value]
+
+
+def state_of(generator: Any) -> Any:
+    if isinstance(generator, random.Random):
+        return _random.Random.getstate(generator), getattr(generator, "gauss_next", None)
+    return generator.get_state(legacy=False) if hasattr(generator, "get_state") else generator.state
+
+
+def set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        _random.Random.setstate(generator, state[0])
+        vars(generator)["gauss_next"] = state[1]
+    elif hasattr(generator, "set_state"):
+        generator.set_state(state)
+    else:
+        generator.state = state
+
+
+def fingerprint(state: Any) -> int:
+    """Return a number that changes with every draw."""
+    if isinstance(state, dict):
+        return hash(tuple(fingerprint(part) for part in state.values()))
+    if isinstance(state, tuple):
+        return hash((state[0], state[1] or 0.0))
+    return hash(state.tobytes() if hasattr(state, "tobytes") else state)
+
+
+def reseed(generator: Any, number: int) -> None:
+    """Put a generator of any kind into a state that `number` chooses."""
+    source = _random.Random(number)
+    if isinstance(generator, random.Random):
+        return set_state(generator, (source.getstate(), None))
+    state = state_of(generator)
+    inner = state["state"]
+    for name in sorted(inner.keys() & {"state", "key", "counter"}):
+        if isinstance(old := inner[name], int):
+            inner[name] = source.getrandbits(128)
+        else:
+            content = source.getrandbits(8 * old.nbytes).to_bytes(old.nbytes, "little")
+            inner[name] = sys.modules["numpy"].frombuffer(content, old.dtype)
+    # Numbers that were made ahead of their use belong to the old state.
+    emptied = {"has_gauss": 0, "has_uint32": 0, "buffer_pos": 4, "pos": 624}
+    for part in (state, inner):
+        part |= {name: value for name, value in emptied.items() if name in part}
+    return set_state(generator, state)
 '''
 
 _SOURCES["autograder.sandbox.inside.answers.objects"] = r'''
@@ -3001,6 +3295,92 @@ def set_random_state(own: Any, numpy_state: Any) -> None:
     numpy.random.set_state(numpy_state)
 '''
 
+_SOURCES["autograder.sandbox.inside.answers.repeating"] = r'''
+"""The notebook's side of the toolkit's `repeated`: many calls for one request."""
+
+import _random
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from autograder.sandbox.inside.answers import arguments, entropy, generators
+
+
+def repeat(
+    function: Callable[..., Any], args: Any, kwargs: dict[str, Any], times: int, seed: int
+) -> Any:
+    """Return the results of `times` calls, with every generator in a state that `seed` chooses.
+
+    The states are put back afterwards. So the results depend on no earlier request, and a judge
+    may remember those of the reference.
+    """
+    found = [
+        *generators.held_by(vars(sys.modules["__main__"])),
+        *generators.among([*arguments.mutable_parts((args, kwargs)), *_attributes(function)]),
+        *entropy.streams.values(),
+    ]
+    states = [generators.state_of(it) for it in found]
+    seeds = _random.Random(seed)
+    try:
+        for generator in found:
+            generators.reseed(generator, seeds.getrandbits(128))
+        return _stacked([_kept(function(*args, **kwargs)) for _ in range(times)])
+    finally:
+        for generator, state in zip(found, states, strict=True):
+            generators.set_state(generator, state)
+
+
+def _stacked(results: list[Any]) -> Any:
+    """Make one array of numpy's results if they are all alike, because that is quick to send."""
+    if any(type(it).__module__ != "numpy" for it in results):
+        return results
+    numpy, first = sys.modules["numpy"], results[0]
+    forms = {(type(it), getattr(it, "dtype", None), getattr(it, "shape", None)) for it in results}
+    is_plain = isinstance(first, numpy.generic) or (type(first) is numpy.ndarray and first.ndim)
+    is_alike = len(forms) == 1 and is_plain and first.dtype.kind in "biufc"
+    return numpy.array(results) if is_alike else results
+
+
+def _attributes(function: Any) -> list[Any]:
+    """Return the object that is called, or whose method is, and what it holds."""
+    owner = getattr(function, "__self__", function)
+    return [owner, *getattr(owner, "__dict__", {}).values()]
+
+
+def _kept(result: Any) -> Any:
+    """An answer may fill and return the same list or array each time."""
+    is_container = hasattr(result, "__len__") and arguments.form(result)
+    return result.copy() if is_container else result
+'''
+
+_SOURCES["autograder.sandbox.inside.answers.replacing"] = r'''
+"""Finds an answer by its name, and puts something else in its place."""
+
+import os
+from collections.abc import Collection
+from typing import Any
+
+from autograder.sandbox.inside.answers.ownership import OwnCode
+
+
+def home(own: OwnCode, file: str) -> dict[str, Any]:
+    """Return the names of the module that was loaded from `file`; failing that, the notebook's."""
+    path = os.path.join(own.folder, file)
+    return next((it for it in own.namespaces() if it.get("__file__") == path), own.namespace)
+
+
+def replace(own: OwnCode, name: str, file: str, value: Any, spared: Collection[str]) -> None:
+    """Replace an answer, also where it was imported. The `spared` names keep what they have."""
+    names = home(own, file)
+    old, names[name] = names.get(name), value
+    # Equal numbers may be one object by chance, so only code is known under another name.
+    is_code = callable(old) and getattr(old, "__module__", None) == names.get("__name__")
+    for space in own.namespaces() if old is not None else ():
+        for key, held in list(space.items()):
+            if held is old and (is_code or key == name) and key not in spared:
+                space[key] = value
+'''
+
 _SOURCES["autograder.sandbox.inside.answers.standins"] = r'''
 """Stand-ins for the functions and objects that a test passes. The originals stay with the judge."""
 
@@ -3248,9 +3628,10 @@ import textwrap
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
+
 PRELUDE = "from autograder.checks.toolkit import *"  # takes the place of the `%%check` line
 HIDDEN_FOLLOW = "# Hidden tests follow when this is graded."
-DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 SHORT = 40  # characters of a variant's name
 
 
@@ -3424,6 +3805,52 @@ def _touched(node: ast.stmt) -> set[str]:
         if (stored or called) and isinstance(owner := getattr(part, "value", None), ast.Name):
             touched.add(owner.id)
     return touched
+'''
+
+_SOURCES["autograder.checks.earlier"] = r'''
+"""In a kernel: which answers with failing checks a failed answer builds on."""
+
+import ast
+import contextlib
+from collections.abc import Collection, Iterable, Sequence
+
+from autograder.checks.declarations import target_of
+from autograder.checks.panel import listed
+from autograder.checks.uses import STUDENT_NAME, Dependencies, Use, use_of
+
+
+def remark(
+    check: str,
+    names: Sequence[str],
+    failing: Collection[str],
+    cells: Sequence[ast.Module],
+    files: Iterable[bytes],
+) -> str:
+    """Return a sentence for the panel, or "". `cells` are all that have run, oldest first."""
+    in_files: list[Use] = []
+    for content in files:
+        with contextlib.suppress(SyntaxError, ValueError):
+            in_files += map(use_of, ast.parse(content).body)
+    uses = in_files + _current([use_of(it) for cell in cells for it in cell.body])
+    found = Dependencies(uses, {name for it in in_files for name in it.binds})
+    judged = set(map(target_of, names))
+    reached = found.reached(judged | set(STUDENT_NAME.findall(check))) - judged
+    wrong = sorted(reached.intersection(map(target_of, failing)))
+    if not wrong:
+        return ""
+    if wrong[1:]:
+        return f"This uses your {listed(wrong)}, whose own checks have not passed. Start there."
+    return f"This uses your {listed(wrong)}, whose own check has not passed. Start there."
+
+
+def _current(uses: Sequence[Use]) -> list[Use]:
+    """Leave out the drafts: statements whose names have all been set afresh since."""
+    kept, renewed = [], set[str]()
+    for use in reversed(uses):
+        if not use.binds or not use.binds <= renewed:
+            kept.append(use)
+            renewed |= use.binds - use.reads
+    return kept[::-1]
 '''
 
 _SOURCES["autograder.checks.explaining"] = r'''
@@ -3984,18 +4411,20 @@ def run_check(stops: Stops, names: list[str], source: str) -> None:
     name, namespace = ", ".join(names), stops.shell.user_ns
     warning = _stopped_answer(stops, names)
     outcomes = [] if warning else _judge(stops.shell, source)
+    has_passed = not warning and all(outcome.passed for outcome in outcomes)
     bundle = panel_bundle(
         name,
         outcomes,
         hidden_follow=HIDDEN_FOLLOW in source,
         answer=_quoted(namespace.get(name)),
         warning=warning,
+        remark="" if has_passed else _built_on(stops, names, source),
     )
     display(bundle, raw=True)
-    if not warning and all(outcome.passed for outcome in outcomes):
-        stops.failing.discard(name)
+    if has_passed:
+        stops.failing.difference_update(names)
         return
-    stops.failing.add(name)
+    stops.failing.update(names)
     if is_marking():
         raise CheckFailed(_wrapped(bundle["text/plain"]))
     # An error would stop Run All. nbgrader fails a cell that writes to stderr too, so this holds
@@ -4010,6 +4439,16 @@ def _judge(shell: Any, source: str) -> list[Outcome]:
         return [it.outcome for it in judge_here(shell.autograder_answers, source) if not it.skipped]
     except Unusable as problem:
         raise CheckFailed(str(problem)) from None
+
+
+def _built_on(stops: Stops, names: list[str], source: str) -> str:
+    from autograder.checks.earlier import remark
+
+    if not stops.failing.difference(names):
+        return ""
+    cells = stops.shell.autograder_answers.cells
+    files = stops.reloader.loaded.values() if stops.reloader else ()
+    return remark(source, names, stops.failing, [cells.parse(it)[1] for it in cells.history], files)
 
 
 def _stopped_answer(stops: Stops, names: list[str]) -> str:
@@ -4118,10 +4557,16 @@ def as_text(
     hint: str = "",
     answer: str = "",
     warning: str = "",
+    remark: str = "",
 ) -> str:
-    """`answer` quotes a short answer. A `warning` says why no test ran."""
+    """`answer` quotes a short answer. A `warning` says why no test ran.
+
+    A `remark` is about the earlier answers that this one builds on.
+    """
     verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
     lines = [f"{SIGNS[verdict]} {name}: {summary}"]
+    if remark:
+        lines.append(indent(remark, "  "))
     if hint:
         lines.append(indent(f"Likely cause: {hint}", "  "))
     for finding in findings(outcomes, hidden_follow):
@@ -4150,9 +4595,12 @@ def as_html(
     hint: str = "",
     answer: str = "",
     warning: str = "",
+    remark: str = "",
 ) -> str:
     verdict, summary = _summary(outcomes, hidden_follow, answer, warning)
     parts = [_row(verdict, f"<b>{escape(name)}</b>: {with_code(summary)}", "margin-bottom: 4px")]
+    if remark:
+        parts.append(_aside(f"<b>{with_code(remark)}</b>", "margin-bottom: 4px"))
     if hint:
         parts.append(_aside(f"<b>Likely cause:</b> {with_code(hint)}", "margin-bottom: 4px"))
     for finding in findings(outcomes, hidden_follow):
@@ -4174,6 +4622,12 @@ def as_html(
 def with_code(text: str) -> str:
     """Return plain text as HTML, where `backticks` set code apart, as they do in hints."""
     return re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text))
+
+
+def listed(names: Sequence[str]) -> str:
+    """Return names as a sentence lists them, each in backticks."""
+    *others, last = (f"`{name}`" for name in names)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _is_form_only(outcomes: Sequence[Outcome], hidden_follow: bool) -> bool:
@@ -4686,15 +5140,15 @@ import inspect
 import os
 import re
 import traceback
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from types import FrameType
 from typing import Any
 
 from autograder.checks.needs import Needs
 from autograder.checks.reloading import Reloader
+from autograder.sandbox.inside.answers.bindings import bound_names
 
 RAISE = "`raise NotImplementedError()`"
-SCOPES = (ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 class Notice(Exception):
@@ -4832,7 +5286,7 @@ class Stops:
         left: set[str] = set()
         for statement in self._statements(cell):
             has_run = error is None or bool(lines) and (statement.end_lineno or 0) < lines[0]
-            (done if has_run else left).update(_bound(statement))
+            (done if has_run else left).update(bound_names(statement, imports=True))
         return done, left - done
 
     def _statements(self, cell: str) -> list[ast.stmt]:
@@ -4847,19 +5301,151 @@ def _sets(cell: str, name: str) -> bool:
     word = re.escape(name)
     pattern = rf"^((async )?def|class) +{word}\b|^(\w+, *)*{word}(, *\w+)* *[:=]"
     return bool(re.search(pattern, cell, re.MULTILINE))
+'''
+
+_SOURCES["autograder.checks.uses"] = r'''
+"""Which of a notebook's names an answer depends on, as far as the text of its code shows."""
+
+import ast
+import builtins
+import re
+import symtable
+import warnings
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
+
+STUDENT_NAME = re.compile(r"\bstudent\.(\w+)")  # what a test takes from the notebook
 
 
-def _bound(node: ast.AST) -> Iterator[str]:
-    """Yield the notebook's names that a statement sets, and not those of a function in it."""
-    if isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-        yield node.name
-    elif isinstance(node, ast.alias):
-        yield node.asname or node.name.partition(".")[0]
-    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-        yield node.id
-    elif not isinstance(node, SCOPES):
-        for child in ast.iter_child_nodes(node):
-            yield from _bound(child)
+@dataclass(frozen=True)
+class Use:
+    """What one top-level statement does with global names."""
+
+    binds: frozenset[str] = frozenset()
+    imports: frozenset[str] = frozenset()
+    alters: frozenset[str] = frozenset()  # as `rows[0] = 1`, `rows.sort()` and `sort(rows)` may
+    reads: frozenset[str] = frozenset()  # while it runs
+    reads_later: frozenset[str] = frozenset()  # when a function that it defines is called
+    attributes: frozenset[str] = frozenset()
+    bases: frozenset[str] = frozenset()  # of a class
+    is_definition: bool = False
+
+
+def use_of(node: ast.stmt) -> Use:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            table = symtable.symtable(ast.unparse(node), "cell", "exec")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return Use()
+    is_definition = isinstance(node, DEFINITIONS)
+    now: set[str] = set()
+    later: set[str] = set()
+    for scope in _scopes(table):
+        names = (it for it in scope.get_symbols() if it.is_referenced() and it.is_global())
+        is_deferred = is_definition and scope.get_type() == "function"
+        (later if is_deferred else now).update(it.get_name() for it in names)
+    symbols = table.get_symbols()
+    binds = {it.get_name() for it in symbols if it.is_assigned()}
+    attributes = {it.attr for it in ast.walk(node) if isinstance(it, ast.Attribute)}
+    for alias in node.names if isinstance(node, ast.ImportFrom) else ():
+        if alias.asname:  # much as `average = stats.mean`
+            binds.add(alias.asname)
+            attributes.add(alias.name)
+    return Use(
+        frozenset(binds),
+        frozenset(it.get_name() for it in symbols if it.is_imported()),
+        frozenset() if is_definition else frozenset(altered(node) | _passed(node)),
+        frozenset(now),
+        frozenset(later),
+        frozenset(attributes),
+        frozenset(it.id for it in getattr(node, "bases", ()) if isinstance(it, ast.Name)),
+        is_definition,
+    )
+
+
+def altered(node: ast.AST) -> set[str]:
+    """Return the names whose objects get an item or attribute set, or a method called."""
+    names: set[str] = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
+                names |= owner(part)
+            case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
+                names |= owner(method)
+    return names
+
+
+def owner(node: ast.expr) -> set[str]:
+    """Return the name with which an expression such as `rows[0].size` starts, if it has one."""
+    while isinstance(node, (ast.Attribute, ast.Subscript)):
+        node = node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
+
+
+def _passed(node: ast.AST) -> set[str]:
+    """Return the names given to a function whose result is not used, so which may change them."""
+    names: set[str] = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Expr(value=ast.Call(func=ast.Name(id=name), args=arguments)):
+                if not hasattr(builtins, name) and name != "display":
+                    names.update(it.id for it in arguments if isinstance(it, ast.Name))
+    return names
+
+
+def _scopes(table: symtable.SymbolTable) -> Iterator[symtable.SymbolTable]:
+    waiting = [table]
+    while waiting:
+        yield (scope := waiting.pop())
+        waiting += scope.get_children()
+
+
+class Dependencies:
+    """The statements above a check, in order. `in_files` are names that modules of its own have."""
+
+    def __init__(self, uses: Sequence[Use], in_files: Collection[str] = ()) -> None:
+        self.uses, self.in_files = uses, frozenset(in_files)
+        modules = {name for it in uses for name in it.imports} - self.in_files
+        self.setters: dict[str, list[int]] = defaultdict(list)  # the statements that set each name
+        for number, use in enumerate(uses):
+            for name in use.binds | (use.alters - modules):
+                self.setters[name].append(number)
+
+    def reads(self, number: int, later: bool = True) -> frozenset[str]:
+        use = self.uses[number]
+        if use.is_definition and not later:
+            return use.reads
+        return use.reads | use.reads_later | (use.attributes & self.in_files)
+
+    def reached(self, names: Iterable[str], ends: Collection[str] = ()) -> set[str]:
+        """Return these names and all that they depend on, without looking behind the `ends`."""
+        found, seen = set(names), set[int]()
+        waiting = list(found)
+        while waiting:
+            name = waiting.pop()
+            for number in () if name in ends else set(self.setters.get(name, ())) - seen:
+                seen.add(number)
+                waiting += self.reads(number) - found
+                found |= self.reads(number)
+        return found
+
+    def dependants(self, names: Iterable[str]) -> set[str]:
+        """Return these names and all that depend on them."""
+        readers: dict[str, set[str]] = defaultdict(set)
+        for name, numbers in self.setters.items():
+            for read in frozenset[str]().union(*map(self.reads, numbers)):
+                readers[read].add(name)
+        found = set(names)
+        waiting = list(found)
+        while waiting:
+            new = readers[waiting.pop()] - found
+            waiting += new
+            found |= new
+        return found
 '''
 
 _SOURCES["autograder.checks.remote"] = r'''
@@ -4873,50 +5459,6 @@ from autograder.checks.remote.handles import Names
 from autograder.checks.remote.link import Link
 
 __all__ = ["Link", "Names"]
-'''
-
-_SOURCES["autograder.checks.remote.changes"] = r'''
-"""Gives a test's arguments the changes that an answer made to its copies of them."""
-
-import contextlib
-import random
-from typing import Any
-
-import numpy as np
-
-from autograder.sandbox.inside.answers.aliases import refill
-from autograder.sandbox.inside.answers.arguments import form
-from autograder.wire.standard import typed
-
-
-def write_back(part: Any, after: Any) -> None:
-    """Raise `TypeError` if `after` is not of the argument's kind."""
-    kind = form(part)
-    if kind == "generator":
-        return _move_on(part)
-    if form(after) != kind:
-        raise TypeError("an argument changed its type")
-    if kind == "array":
-        with contextlib.suppress(ValueError):  # the test made it read-only
-            if part.size == after.size:
-                part.shape = after.shape
-            part[...] = after
-    elif kind == "table":
-        part.__init__(typed(after, type(part)))
-    else:
-        refill(part, after)
-    return None
-
-
-def _move_on(generator: Any) -> None:
-    """Let the next call draw other numbers. An answer must not choose what a test draws next."""
-    if isinstance(generator, random.Random):
-        generator.seed(generator.getrandbits(64))
-    elif isinstance(generator, np.random.RandomState):
-        generator.seed(generator.randint(2**31))
-    else:
-        source = generator.bit_generator
-        source.state = type(source)(int(generator.integers(2**63))).state
 '''
 
 _SOURCES["autograder.checks.remote.classes"] = r'''
@@ -5552,7 +6094,7 @@ from unittest import mock
 import pytest
 
 from autograder.checks.failure import Failure
-from autograder.checks.remote.handles import Names, Notebook, about
+from autograder.checks.remote.handles import Names, Notebook, about, known
 from autograder.sandbox.inside.answers.operations import (
     METHODS,
     OPERATIONS,
@@ -5604,7 +6146,10 @@ class Lender:
             it = about(error)
             with contextlib.suppress(Failure):
                 sent = error if it and it.link is self.link else _Unbuilt(error)
-                return {"raised": key, "value": self.dump(sent)}
+                answer = {"raised": key, "value": self.dump(sent)}
+                if it and it.link is not self.link and type(name := known(type(error)).key) is str:
+                    answer["kind"] = name
+                return answer
         return {"raised": key, "value": self.dump(kind.__new__(kind))}  # type: ignore[call-overload]
 
     def reference_to(self, value: Any) -> tuple[Any, ...] | None:
@@ -5782,7 +6327,7 @@ from autograder.checks.remote.replies import Origin, Reader
 from autograder.checks.remote.sharing import Share, SharedFolders
 from autograder.checks.remote.surroundings import Surroundings, random_state
 from autograder.sandbox.inside.answers.aliases import MAX_ALIASES, RESULT, Aliases
-from autograder.sandbox.inside.answers.arguments import mutable_parts
+from autograder.sandbox.inside.answers.arguments import differs, form, mutable_parts, snapshot
 from autograder.sandbox.inside.answers.operations import CALLBACK
 from autograder.wire import WireError, unpack
 from autograder.wire.standard import typed
@@ -6022,13 +6567,24 @@ class Link:
                 if self.terms.surroundings.captures():  # it must keep its place among the answer's
                     stack.enter_context(contextlib.redirect_stdout(printed["stdout"]))
                     stack.enter_context(contextlib.redirect_stderr(printed["stderr"]))
-                answer = {"value": self.lender.dump(self.lender.serve(*question))}
+                answer = self._serve(*question)
         except Undefined as error:  # its hint quotes a name, which the answer may have chosen
             answer = self.lender.dump_error(AttributeError(error.reason))
         except BaseException as error:
             answer = self.lender.dump_error(error)
         texts = {name: stream.getvalue() for name, stream in printed.items() if stream.tell()}
         return {"op": "return", **answer, **texts}
+
+    def _serve(self, operation: str, reflected: bool, key: int, args: Any, kwargs: Any) -> Any:
+        """Return the result, with each argument that has changed by its position or name."""
+        given = [it for it in (*enumerate(args), *kwargs.items()) if form(it[1])]
+        before = [[(part, snapshot(part)) for part in mutable_parts(it)] for _, it in given]
+        result = self.lender.serve(operation, reflected, key, args, kwargs)
+        answer = {"value": self.lender.dump(result)}
+        pairs = zip(given, before, strict=True)
+        if after := [it for it, parts in pairs if any(differs(*part) for part in parts)]:
+            answer["after"] = self.lender.dump(after)
+        return answer
 
 
 def _place_of_result(operation: str, label: str, source: Place, wanted: bool) -> Place:
@@ -6071,7 +6627,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from autograder.checks.failure import Failure
-from autograder.checks.remote.changes import write_back
 from autograder.checks.remote.classes import Classes, can_be_raised
 from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.handles import (
@@ -6087,6 +6642,7 @@ from autograder.checks.remote.handles import (
     known,
 )
 from autograder.checks.remote.lending import Lender
+from autograder.sandbox.inside.answers.changes import write_back
 from autograder.wire import unpack
 from autograder.wire.standard import typed
 
@@ -6243,7 +6799,8 @@ def _holds_text(value: Any) -> bool:
     if isinstance(value, dict) and not about(value):
         return any(map(_holds_text, value.values()))
     if hasattr(type(value), "tolist") and type(value).__module__.startswith(("numpy", "pandas")):
-        return _holds_text(value.tolist()) if value.ndim else False
+        may_hold = value.ndim and value.dtype.kind not in "biufcmM"
+        return _holds_text(value.tolist()) if may_hold else False
     return type(value) in (list, tuple, set, frozenset) and any(map(_holds_text, value))
 
 
@@ -6367,6 +6924,7 @@ from unittest import mock
 import numpy as np
 
 from autograder.checks.remote.handles import about
+from autograder.sandbox.inside.answers import entropy
 from autograder.wire.standard import typed
 
 # A test that replaces one of these, as `monkeypatch.setattr` does, replaces it for the answer too.
@@ -6434,6 +6992,9 @@ class Surroundings:
         return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter
 
 
+seed_everything = entropy.seed
+
+
 def random_state() -> tuple[Any, Any]:
     return random.getstate(), np.random.get_state()
 
@@ -6457,7 +7018,7 @@ def prepared_for_checks() -> Iterator[None]:
     with (
         mock.patch.object(random, "seed", counted(random.seed)),
         mock.patch.object(np.random, "seed", counted(np.random.seed)),
-        mock.patch.object(np.random.bit_generator, "randbits", _entropy.getrandbits),
+        mock.patch.object(np.random.bit_generator, "randbits", entropy.numpy_bits),
         mock.patch.object(inspect, "getsource", getsource),
     ):
         try:
@@ -6465,16 +7026,6 @@ def prepared_for_checks() -> Iterator[None]:
         finally:  # in a kernel, these are the student's too
             random.setstate(state[0])
             np.random.set_state(state[1])
-
-
-def seed_everything(number: int) -> None:
-    """Fix the global generators, and numpy's that are made later without a seed."""
-    random.seed(number)
-    np.random.seed(number % 2**32)
-    _entropy.seed(number)
-
-
-_entropy = random.Random(0)
 '''
 
 _SOURCES["autograder.checks.toolkit"] = r'''
@@ -6489,8 +7040,10 @@ import pytest
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit.cells import inputs, printed, source_of
 from autograder.checks.toolkit.compare import assert_close
+from autograder.checks.toolkit.distributions import assert_distribution
 from autograder.checks.toolkit.plots import assert_plot, drawn
 from autograder.checks.toolkit.questions import assert_choice
+from autograder.checks.toolkit.repeating import repeated
 from autograder.checks.toolkit.subspaces import assert_components, assert_embedding
 from autograder.checks.toolkit.values import unpack
 
@@ -6500,6 +7053,7 @@ __all__ = [
     "assert_choice",
     "assert_close",
     "assert_components",
+    "assert_distribution",
     "assert_embedding",
     "assert_plot",
     "barred",
@@ -6510,6 +7064,7 @@ __all__ = [
     "np",
     "printed",
     "pytest",
+    "repeated",
     "source_of",
     "unpack",
 ]
@@ -6524,6 +7079,112 @@ def _declare(
 
 
 mistake = alternative = barred = equivalent = _declare
+'''
+
+_SOURCES["autograder.checks.toolkit.bands"] = r'''
+"""What a sample says about its distribution, with a bound that holds for any number of draws.
+
+Sort n independent draws. The chance of a value up to the k-th of them has the law
+Beta(k, n - k + 1) if the distribution is continuous, and ties only make it larger. The chance of a
+value below the k-th has that law too, and ties only make it smaller. So a quantile of each law,
+with a union bound over k, gives a band that holds the whole distribution function. It is a little
+wider than the Dvoretzky-Kiefer-Wolfowitz band in the middle, and far narrower in the tails, where a
+wrong spread shows.
+
+Two samples differ if their bands do not meet. That needs no independence between the samples,
+which may come from one seed.
+"""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.toolkit.values import Array
+
+
+@dataclass(frozen=True)
+class Gap:
+    """An event whose share of the answer's draws cannot be put down to chance."""
+
+    value: Any
+    seen: float
+    expected: float
+
+
+@functools.lru_cache(maxsize=32)
+def limits(draws: int, risk: float) -> tuple[Array, Array]:
+    """Return the least and the greatest chance of an event, for each count from 0 to `draws`.
+
+    The limits for all the counts hold together, but for a chance of `risk`.
+    """
+    from scipy.special import betaincinv
+
+    counts = np.arange(1, draws + 1)
+    least = np.append(0, betaincinv(counts, draws - counts + 1, risk / (2 * draws)))
+    return least, np.nextafter(1 - least[::-1], 2)  # rounded up
+
+
+def between_samples(actual: Array, expected: Array, slack: Array, risk: float) -> Gap | None:
+    """Return where two samples of numbers differ most surely, if they do.
+
+    Each expected number may be off by its `slack`, or rounding would split a tie.
+    """
+    least, most = limits(len(actual), risk / 2)
+    least_expected, most_expected = limits(len(expected), risk / 2)
+    actual, lows, highs = np.sort(actual), np.sort(expected - slack), np.sort(expected + slack)
+    # The k-th expected value shows that at least k lie up to it, and fewer than k below it.
+    ranks = np.arange(len(expected))
+    too_few = least_expected[ranks + 1] - most[np.searchsorted(actual, highs, "right")]
+    too_many = least[np.searchsorted(actual, lows, "left")] - most_expected[ranks]
+    if not max(too_few.max(), too_many.max()) > 0:
+        return None
+    if too_few.max() > too_many.max():
+        value = highs[too_few.argmax()]
+    else:
+        value = actual[np.searchsorted(actual, lows[too_many.argmax()]) - 1]
+    return Gap(value, np.mean(actual <= value), np.mean(expected <= value))
+
+
+def from_law(actual: Array, cdf: Callable[[Array], Any], slack: Array, risk: float) -> Gap | None:
+    """Return where a sample of numbers differs most surely from a distribution function."""
+    least, most = limits(len(actual), risk)
+    lows, highs = np.sort(actual - slack), np.sort(actual + slack)
+    too_many, too_few = least[1:] - cdf(highs), cdf(lows) - most[:-1]
+    if not max(too_few.max(), too_many.max()) > 0:
+        return None
+    value = lows[too_few.argmax()] if too_few.max() > too_many.max() else highs[too_many.argmax()]
+    return Gap(value, np.mean(actual <= value), float(cdf(np.array([value]))[0]))
+
+
+def between_counts(actual: dict[Any, int], expected: dict[Any, int], risk: float) -> Gap | None:
+    """Return a category whose share differs between two samples.
+
+    There may be any number of categories. But one that is too rare to be told from an absent one
+    cannot differ, and the rare ones pool into fewer groups than there are draws. So the union
+    bound needs no more terms than that.
+    """
+    sizes = sum(actual.values()), sum(expected.values())
+    least, most = limits(sizes[0], risk * sizes[0] / max(sizes) / 2)
+    least_expected, most_expected = limits(sizes[1], risk * sizes[1] / max(sizes) / 2)
+    for category in {**actual, **expected}:
+        own, other = actual.get(category, 0), expected.get(category, 0)
+        if least[own] > most_expected[other] or most[own] < least_expected[other]:
+            return Gap(category, own / sizes[0], other / sizes[1])
+    return None
+
+
+def from_chances(actual: dict[Any, int], chances: dict[Any, float], risk: float) -> Gap | None:
+    """Return a category whose share differs from its stated chance."""
+    draws = sum(actual.values())
+    least, most = limits(draws, risk * min(1, draws / len(chances)))
+    for category in {**actual, **chances}:
+        count, chance = actual.get(category, 0), chances.get(category, 0)
+        if not least[count] <= chance <= most[count]:
+            return Gap(category, count / draws, chance)
+    return None
 '''
 
 _SOURCES["autograder.checks.toolkit.categories"] = r'''
@@ -7091,6 +7752,374 @@ def compare_part(actual: Any, expected: Any, name: str, place: str, leeway: Leew
         raise Failure(f"{place}: {failure.reason}", failure.hint) from None
 '''
 
+_SOURCES["autograder.checks.toolkit.distributions"] = r'''
+"""`assert_distribution`: judge a random answer by many of its draws."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.failure import Failure
+from autograder.checks.remote.handles import about
+from autograder.checks.toolkit import bands, features
+from autograder.checks.toolkit.repeating import Draws
+from autograder.checks.toolkit.values import (
+    MAX_NESTING,
+    Array,
+    as_array,
+    as_floats,
+    as_real,
+    fault,
+    holds_only_numbers,
+    is_column,
+    is_missing,
+    is_pandas,
+    plain,
+    require_finite,
+    require_shape,
+    wrong_type,
+)
+
+RISK = 1e-10  # of failing a right answer; so 10,000 comparisons stay within one in a million
+FEWEST = 500  # draws; far fewer could not tell a fair coin from a constant
+MAX_ENTRIES = 200  # of one draw
+CONSTANT = "is the same in every draw. It should be random: is a seed set each time?"
+OTHER = "does not have the right distribution."
+TOO_OFTEN = "takes some values too often, and others too seldom."
+IMPOSSIBLE = "takes a value that it never should."
+
+
+def assert_distribution(
+    actual: object, expected: Any, *, name: str = "the result", draws: int | None = None
+) -> None:
+    """Fail unless the independent draws in `actual` could come from the expected distribution.
+
+    `expected` is more draws, a dict of chances, a distribution of `scipy.stats`, or a distribution
+    function. A draw is a number, a category, or an array of either.
+
+    `draws` is how many there must be. It is needed only for a stated distribution, where `actual`
+    is not from `repeated`: an answer must not pass by giving few.
+    """
+    is_stated = isinstance(expected, Mapping) or (
+        not about(expected) and (hasattr(expected, "cdf") or callable(expected))
+    )
+    others = [] if is_stated else _listed(expected, "the expected draws")
+    if draws is None and isinstance(actual, Draws):
+        draws = len(actual)
+    elif draws is None and is_stated:
+        raise Failure("Tell `assert_distribution` how many draws there must be, as in draws=2000.")
+    draws = len(others) if draws is None else draws
+    if draws < FEWEST or (not is_stated and len(others) < FEWEST):
+        raise Failure(f"`assert_distribution` needs at least {FEWEST} draws of each kind.")
+    own = _listed(actual, name)
+    if len(own) != draws:
+        detail = f"It has {len(own)}, and should have {draws}."
+        raise fault(name, "has the wrong number of draws.", detail)
+    with np.errstate(all="ignore"):
+        if isinstance(expected, Mapping):
+            _compare_with_chances(own, expected, name)
+        elif is_stated:
+            _compare_with_law(own, expected, name)
+        elif holds_only_numbers(others):
+            _compare_numbers(own, others, name)
+        else:
+            _compare_categories(own, others, name)
+
+
+def _listed(draws: Any, name: str) -> Any:
+    """Return a list or an array with an item for each draw."""
+    draws = plain(draws)
+    if isinstance(draws, list) and set(map(type, draws)) in ({float}, {np.float64}, {np.int64}):
+        return np.array(draws)  # which is far quicker to read
+    if is_pandas(draws) or is_column(draws):
+        draws = draws.to_numpy()
+    if about(draws) or not isinstance(draws, list | tuple | np.ndarray):
+        raise wrong_type(draws, "a list or an array of draws", name)
+    return draws
+
+
+def _numbers(draws: Any, shape: tuple[int, ...], name: str) -> Array:
+    """Return a table with a row for each draw. The first says what is wrong with the form."""
+    wanted = "an array of numbers" if shape else "a number"
+    require_shape(as_array(draws[0], name, wanted), shape, name)
+    if not _is_table(draws):
+        draws = [as_array(draw, name, wanted) for draw in draws]
+        for draw in draws:
+            require_shape(draw, shape, name)
+    table = as_floats(np.asarray(draws)).reshape(len(draws), -1)
+    return as_real(table, features.RTOL * np.abs(table), name)
+
+
+def _is_table(draws: Any) -> bool:
+    return type(draws) is np.ndarray and draws.dtype.kind in "biufc"
+
+
+def _compare_numbers(own: Any, others: Any, name: str) -> None:
+    shape = np.shape(plain(others[0]))
+    is_ragged = not _is_table(others) and any(np.shape(plain(it)) != shape for it in others)
+    if is_ragged or not 0 < math.prod(shape) <= MAX_ENTRIES:
+        raise _too_complex()
+    expected, actual = _numbers(others, shape, "the expected draws"), _numbers(own, shape, name)
+    try:
+        _compare_tables(features.finite(actual), features.finite(expected), name)
+    except Failure:
+        if np.isfinite(expected).all():  # by itself, a NaN may be a rare and right result
+            require_finite(actual, name)
+        raise
+
+
+def _compare_tables(actual: Array, expected: Array, name: str, are_codes: bool = False) -> None:
+    entries = expected.shape[1]
+    risk = RISK if entries == 1 else RISK / features.count(entries)
+    for it in features.of_vectors(actual, expected, are_codes):
+        gap = bands.between_samples(it.actual, it.expected, it.slack, risk / it.choices)
+        if gap is None:
+            continue
+        problem = it.problem or (TOO_OFTEN if are_codes else _slip(it.actual, it.expected))
+        if _is_constant(actual) and not _is_constant(expected):
+            problem = CONSTANT
+        subject = "it" if entries == 1 else it.name
+        if are_codes:
+            raise fault(name, problem, f"It shows in {subject}.")
+        raise fault(name, problem, _in_words(f"{subject} is at most {gap.value:.4g}", gap))
+
+
+def _compare_with_law(own: Any, law: Any, name: str) -> None:
+    actual = _numbers(own, (), name)[:, 0]
+    require_finite(actual, name)
+    slack = features.rounding(actual)
+    if hasattr(law, "support"):
+        low, high = law.support()
+        if (outside := (actual + slack < low) | (actual - slack > high)).any():
+            raise fault(name, IMPOSSIBLE, f"One draw is {actual[outside][0]:.4g}.")
+    if gap := bands.from_law(actual, _on_arrays(getattr(law, "cdf", law)), slack, RISK):
+        problem = OTHER
+        if _is_constant(actual):
+            problem = CONSTANT
+        elif hasattr(law, "ppf"):
+            problem = _slip(actual, law.ppf(np.linspace(0.0005, 0.9995, 1000)))
+        raise fault(name, problem, _in_words(f"it is at most {gap.value:.4g}", gap))
+
+
+def _on_arrays(cdf: Callable[[Any], Any]) -> Callable[[Array], Array]:
+    """An author's own function, or `statistics.NormalDist.cdf`, may take only one number."""
+
+    def chances(values: Array) -> Array:
+        try:
+            found = np.asarray(cdf(values), float)
+        except (TypeError, ValueError):
+            found = np.array([cdf(it) for it in values.tolist()], float)
+        if found.shape != values.shape or np.isnan(found).any():
+            raise Failure("The expected distribution must give one chance for each number.", OTHER)
+        return found
+
+    return chances
+
+
+def _is_constant(draws: Array) -> bool:
+    return np.allclose(draws, draws[0], rtol=1e-12, atol=0)
+
+
+def _slip(actual: Array, expected: Array) -> str:
+    """Say how two samples differ. They are known to, so this is no part of the verdict."""
+    low, middle, high = np.quantile(actual, [0.1, 0.5, 0.9])
+    low_expected, middle_expected, high_expected = np.quantile(expected, [0.1, 0.5, 0.9])
+    width, width_expected = high - low, high_expected - low_expected
+    shift = middle - middle_expected
+    if abs(shift) > max(abs(width - width_expected) / 2, width_expected / 20):
+        return f"tends to be too {'large' if shift > 0 else 'small'}."
+    if abs(width - width_expected) > width_expected / 10:
+        return f"varies too {'much' if width > width_expected else 'little'} from draw to draw."
+    return OTHER
+
+
+def _compare_with_chances(own: Any, stated: Mapping[Any, float], name: str) -> None:
+    chances = {_category(key, "a key"): float(chance) for key, chance in stated.items()}
+    total = sum(chances.values())
+    if not math.isclose(total, 1) or min(chances.values()) < 0:
+        raise Failure(f"The expected chances must add up to 1, and none be negative: {total:g}.")
+    numbers = [key for key in chances if type(key) in (int, float)]
+    scale = max(map(abs, numbers), default=0)
+    counts: Counter[Any] = Counter()
+    for draw, count in Counter(_categories(own, name)).items():
+        if draw not in chances and type(draw) is float and numbers:  # it may be a rounded key
+            nearest = min(numbers, key=lambda key: abs(key - draw))
+            draw = nearest if abs(nearest - draw) <= features.RTOL * scale else draw
+        if not chances.get(draw):
+            if own[0] is None:
+                raise wrong_type(None, "", name)
+            raise fault(name, IMPOSSIBLE, f"One draw is {_short(draw)}.")
+        counts[draw] += count
+    shares = {key: chance / total for key, chance in chances.items()}
+    _report_share(bands.from_chances(counts, shares, RISK), counts, name)
+
+
+def _compare_categories(own: Any, others: Any, name: str) -> None:
+    expected, actual = _categories(others, "the expected draws"), _categories(own, name)
+    lengths = {len(it) if type(it) is tuple else None for it in expected}
+    if lengths == {None}:
+        counts = Counter(actual)
+        return _report_share(bands.between_counts(counts, Counter(expected), RISK), counts, name)
+    [length, *more] = lengths
+    if more or not length or length > MAX_ENTRIES:
+        raise _too_complex()
+    if any(type(it) is not tuple or len(it) != length for it in actual):
+        raise fault(name, "has the wrong shape.", f"Each draw should have {length} items.")
+    known = sorted({item for draw in (*actual, *expected) for item in draw}, key=repr)
+    codes = {item: float(code) for code, item in enumerate(known)}
+    tables = [np.array([[codes[it] for it in draw] for draw in one]) for one in (actual, expected)]
+    return _compare_tables(tables[0], tables[1], name, are_codes=True)
+
+
+def _categories(draws: Any, name: str) -> list[Any]:
+    return [_category(it, name) for it in (draws.tolist() if _is_table(draws) else draws)]
+
+
+def _category(draw: Any, name: str, depth: int = 0) -> Any:
+    """Return a draw as a value that can be counted. Lists, arrays and tuples count alike."""
+    if type(draw) in (str, int, bool):
+        return draw
+    draw = plain(draw)
+    if is_missing(draw):
+        return None
+    if is_pandas(draw) or is_column(draw):
+        draw = draw.to_numpy()
+    if isinstance(draw, np.ndarray | np.generic):
+        draw = draw.tolist()
+    if about(draw) or depth > MAX_NESTING:
+        raise wrong_type(draw, "a plain value", name)
+    if isinstance(draw, list | tuple):
+        return tuple(_category(it, name, depth + 1) for it in draw)
+    if isinstance(draw, set | frozenset):
+        return tuple(sorted((_category(it, name, depth + 1) for it in draw), key=repr))
+    if type(draw).__hash__ is None:
+        raise wrong_type(draw, "a number, a string, or a list of them", name)
+    return float(draw) if isinstance(draw, Decimal | Fraction) else draw
+
+
+def _report_share(gap: bands.Gap | None, counts: Mapping[Any, int], name: str) -> None:
+    if gap is None:
+        return
+    if list(counts) == [None]:
+        raise wrong_type(None, "", name)
+    problem = CONSTANT if len(counts) == 1 else TOO_OFTEN
+    raise fault(name, problem, _in_words(f"it is {_short(gap.value)}", gap))
+
+
+def _in_words(event: str, gap: bands.Gap) -> str:
+    return f"In {gap.seen:.1%} of the draws {event}, and that should be about {gap.expected:.1%}."
+
+
+def _short(value: Any) -> str:
+    return "a vast number" if type(value) is int and value.bit_length() > 200 else repr(value)[:60]
+
+
+def _too_complex() -> Failure:
+    return Failure(
+        f"The expected draws must have one shape, with 1 to {MAX_ENTRIES} entries. Compare "
+        "something that the test makes of each draw, such as its length or its mean."
+    )
+'''
+
+_SOURCES["autograder.checks.toolkit.features"] = r'''
+"""The numbers by which random vectors are compared.
+
+Equal distributions of each entry are not enough: a shuffle has those of a bootstrap sample. Each
+feature is a function of one draw alone, so its values are independent as the draws are.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from autograder.checks.toolkit.values import Array
+
+RTOL = 1e-6
+ALL_PAIRS = 8  # in a longer vector, only neighbours are paired
+POWERS = 60  # of two, by which one entry of a pair may be scaled, either way
+HUGE = 1e250  # stands for infinity, and twice it for NaN, so that they are values like any other
+TOGETHER = "has entries that do not vary together as they should."
+REPEATS = "repeats values too often, or too seldom. Should it draw with replacement, or without?"
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    actual: Array
+    expected: Array
+    slack: Array  # for rounding, of each expected value
+    problem: str = ""  # the hint; without it, the values say what is wrong
+    choices: int = 1  # if the draws chose this feature among several, the risk is shared by all
+
+
+def finite(draws: Array) -> Array:
+    return np.where(np.isnan(draws), 2 * HUGE, np.clip(draws, -HUGE, HUGE))
+
+
+def rounding(draws: Array) -> Array:
+    """Return how far each number may be off. Zero is allowed as much as a typical size."""
+    sizes = np.where(np.abs(draws) < HUGE, np.abs(draws), 0)
+    typical = np.quantile(sizes, 0.9, axis=0)
+    return RTOL * (sizes + np.where(typical > 0, typical, sizes.max(axis=0)))  # type: ignore[no-any-return]
+
+
+def count(entries: int) -> int:
+    """Return how many features a vector has, at most."""
+    return 2 * entries + 3 + 2 * len(_pairs(entries))
+
+
+def of_vectors(actual: Array, expected: Array, are_codes: bool) -> Iterator[Feature]:
+    """Yield the features of two tables with a row for each draw.
+
+    Codes stand for categories. They have an order but no size, so they are never added.
+    """
+    slack = np.zeros_like(expected) if are_codes else rounding(expected)
+    exact, entries = np.zeros(len(expected)), expected.shape[1]
+    for n in range(entries):
+        yield Feature(f"entry {n}", actual[:, n], expected[:, n], slack[:, n])
+    if entries == 1:
+        return
+    ordered, widest = (np.sort(actual), np.sort(expected)), slack.max(axis=1)
+    distinct = [_distinct(it, 0 if are_codes else RTOL) for it in ordered]
+    yield Feature("the number of different entries", distinct[0], distinct[1], exact, REPEATS)
+    for n in range(entries):
+        name = f"entry {n} after sorting"
+        yield Feature(name, ordered[0][:, n], ordered[1][:, n], widest, TOGETHER)
+    if are_codes:
+        for i, j in _pairs(entries):
+            own, other = (np.sign(it[:, i] - it[:, j]) for it in (actual, expected))
+            yield Feature(f"the order of entries {i} and {j}", own, other, exact, TOGETHER)
+        return
+    yield Feature("the sum", actual.sum(1), expected.sum(1), slack.sum(1), TOGETHER)
+    yield Feature("the range", np.ptp(actual, 1), np.ptp(expected, 1), 2 * widest, TOGETHER)
+    spreads = np.diff(np.quantile(expected, [0.05, 0.95], axis=0), axis=0)[0]
+    powers = np.frexp(spreads)[1]
+    for (i, j), sign in itertools.product(_pairs(entries), (1, -1)):
+        # On a common scale, or the larger entry would hide the smaller.
+        factor = sign * 2.0 ** np.clip(powers[i] - powers[j], -POWERS, POWERS)
+        own, other = (it[:, i] + factor * it[:, j] for it in (actual, expected))
+        name, off = f"entry {i} {factor:+g} * entry {j}", slack[:, i] + abs(factor) * slack[:, j]
+        yield Feature(name, own, other, off, TOGETHER, 2 * POWERS + 1)
+
+
+def _pairs(entries: int) -> list[tuple[int, int]]:
+    if entries <= ALL_PAIRS:
+        return list(itertools.combinations(range(entries), 2))
+    return list(itertools.pairwise(range(entries)))
+
+
+def _distinct(ordered: Array, rtol: float) -> Array:
+    gaps = np.diff(ordered) > rtol * np.abs(ordered).max(axis=1, keepdims=True)
+    return 1.0 + gaps.sum(axis=1)  # type: ignore[no-any-return]
+'''
+
 _SOURCES["autograder.checks.toolkit.freedoms"] = r'''
 """What the mathematics leaves free: the meanings of `assert_close(..., up_to=...)`."""
 
@@ -7328,6 +8357,7 @@ import numpy as np
 
 from autograder.checks.failure import Failure
 from autograder.checks.toolkit.values import Array, as_array, fault
+from autograder.wire.standard import typed
 
 PLOT = "the plot"
 
@@ -7392,12 +8422,6 @@ def read_panels(description: Any) -> list[Panel]:
     except (Failure, KeyError, TypeError, ValueError):
         raise fault(PLOT, "could not be read.") from None
     return [panel for panel in panels if len(panel.points) or panel.images]
-
-
-def typed(value: object, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise TypeError(kind)
-    return value
 
 
 def plotted_numbers(value: object) -> Array:
@@ -7858,6 +8882,52 @@ def paired_cells(
     return [
         cell for key, part, wanted in parts for cell in paired_cells(part, wanted, (*place, key))
     ]
+'''
+
+_SOURCES["autograder.checks.toolkit.repeating"] = r'''
+"""`repeated`: many draws from a random answer, in few requests."""
+
+from typing import Any
+
+import numpy as np
+
+from autograder.checks.failure import Failure
+from autograder.checks.remote.handles import about
+from autograder.sandbox.inside.answers import entropy
+from autograder.sandbox.inside.answers.repeating import repeat
+
+AT_ONCE = 250  # calls that share one request, and so one `limits.call_seconds`
+
+
+class Draws(list[Any]):
+    """Results whose number the test chose, and not the answer."""
+
+
+def repeated(times: int, function: Any, /, *args: Any, **kwargs: Any) -> Draws:
+    """Call `function(*args, **kwargs)` so many times, and return the results.
+
+    Each use gets draws of its own, so the student and the reference never share theirs.
+    """
+    if type(times) is not int or times < 1:
+        raise Failure("`repeated` takes the number of calls first: repeated(2000, student.f, x).")
+    if not callable(function):
+        raise Failure(
+            "`repeated` needs a function, as in repeated(2000, student.f, x), and not its result.",
+            "The answer should be a function.",
+        )
+    it = about(function)
+    if it is None:  # a function of the test's own
+        return Draws(function(*args, **kwargs) for _ in range(times))
+    draws = Draws()
+    while (count := min(AT_ONCE, times - len(draws))) > 0:
+        seed = entropy.streams["system"].getrandbits(63)
+        results = it.link.do("call", repeat, function, args, kwargs, count, seed, source=it.place)
+        if type(results) is np.ndarray and results.ndim:
+            results = list(results)
+        if type(results) is not list or len(results) != count:
+            raise Failure.with_hint("Your code interfered with the reply to this test.")
+        draws += results
+    return draws
 '''
 
 _SOURCES["autograder.checks.toolkit.subspaces"] = r'''
