@@ -4,7 +4,7 @@ import json
 
 import pytest
 from bs4 import BeautifulSoup
-from exercises_to_probe import CHOICE, LARGEST, MEAN, SETUP
+from exercises_to_probe import CHOICE, LARGEST, MEAN, SETUP, exercise
 from harness import Lab, autograder, make_course, needs_confinement
 
 from autograder.errors import UserError
@@ -116,3 +116,19 @@ def test_comments_and_unrelated_answers_leave_an_answer_identical(lab):
 )
 def test_an_answer_that_other_code_could_change_is_tried_by_itself(lab, texts):
     assert print_of(lab, **texts) is None
+
+
+@pytest.mark.slow
+@needs_confinement
+def test_an_answer_that_builds_on_another_names_it(tmp_path):
+    test = "def test_lists(student):\n    assert student.twice([3, 9, 4]) == 18"
+    twice = exercise("twice", "numbers", "return 2 * largest(numbers)", test)
+    lab = Lab(make_course(tmp_path, [SETUP, *LARGEST, *twice], {}))
+    lab.submit("ben", lab.notebook(largest=FROM_ZERO))
+    autograder(tmp_path, "grade", "lab")
+    autograder(tmp_path, "report", "lab", "--probe")
+    groups = {it.b.text: it.select(".causes code") for it in section(tmp_path).select(".group")}
+    assert {name: [it.text for it in causes] for name, causes in groups.items()} == {
+        "largest": [],
+        "twice": ["largest"],
+    }

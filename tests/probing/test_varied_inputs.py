@@ -155,3 +155,10 @@ def test_any_plain_input_can_be_varied_and_cut_and_is_left_alone(value):
     assert keys and len(set(keys)) == len(keys)
     assert all(it.size <= seeds[0].size for it in smaller(seeds[0], contract))
     assert literal(value) == before
+
+
+def test_flags_and_counts_with_gaps_stay_flags_and_counts():
+    table = pd.DataFrame({"ill": [1, np.nan, 0, 1], "days": [3, 0, np.nan, 12], "kg": [6.0] * 4})
+    found = pd.concat(it.inputs["table"] for it in varied({"table": table}))
+    assert set(found["ill"].dropna()) == {0, 1}
+    assert not (found["days"].dropna() % 1).any() and (found["kg"] % 1).any()

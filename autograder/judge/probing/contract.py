@@ -145,6 +145,11 @@ class Contract:
         elif (numbers := values.as_numbers(value)) is not None and numbers.size:
             yield "holds whole numbers", numbers.dtype.kind != "f"
             yield "is finite", np.isfinite(numbers).all()
+            if numbers.ndim:  # a missing value turns flags and counts into reals
+                known = numbers[np.isfinite(numbers)]
+                yield "holds only 0 and 1", np.isin(known, (0, 1)).all()
+                if any(map(_has_gaps, seen)):
+                    yield "has no fractions", not (known % 1).any()
             yield "is never negative", not (numbers < 0).any()
             yield "is never positive", not (numbers > 0).any()
             yield "is at most 1", not (np.abs(numbers) > 1).any()
@@ -165,6 +170,10 @@ class Contract:
 
 def _leaves(inputs: Inputs) -> Iterator[tuple[str, Any]]:
     return (it for name, value in inputs.items() for it in values.leaves(name, value))
+
+
+def _has_gaps(value: Any) -> bool:
+    return (numbers := values.as_numbers(value)) is not None and bool(np.isnan(numbers).any())
 
 
 def _axes(inputs: Inputs) -> dict[Axis, int]:

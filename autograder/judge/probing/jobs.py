@@ -24,6 +24,7 @@ class Finding(Record, frozen=True):
     call: str = ""  # the input of that test, as code
     difference: str = ""  # may quote what the answer returned
     doubts: tuple[str, ...] = ()  # why the test may ask for more than the exercise does
+    builds_on: tuple[str, ...] = ()  # earlier answers of the student's, where the fault may lie
 
 
 class Probed(Graded, frozen=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from autograder.judge.execution.requests import Purpose
 from autograder.judge.execution.stages import Forks, Stage
 from autograder.judge.notebook.choosing import Ungradable
+from autograder.judge.notebook.rebuilt import Rebuilt
 from autograder.judge.notebook.unpacking import unpack
 from autograder.judge.probing.answers import Answer
 from autograder.judge.probing.cases import Untried
@@ -20,6 +21,7 @@ from autograder.judge.probing.search import Search
 from autograder.judge.probing.solution import read_solution
 from autograder.judge.probing.writing import call_code, code_of_test
 from autograder.judge.scoring.broken import BrokenCheck
+from autograder.judge.scoring.follow_through.reliance import Reliance, judged_by
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.runs import Runner
 from autograder.records import Assignment, Cell, Notebook, Result, Submission
@@ -64,7 +66,8 @@ class Prober:
                     if placed.origin and _is_asked(job, notebook, placed.origin):
                         until = run.session.watchdog.spent + run.plan.limits.notebook_seconds
                         stage = Forks(run, position, until)
-                        yield self._finding(job, notebook, placed.origin, stage)
+                        finding = self._finding(job, notebook, placed.origin, stage)
+                        yield _with_other_causes(finding, rebuilt, position)
 
     def _finding(self, job: Probe, notebook: Notebook, cell: Cell, stage: Stage | None) -> Finding:
         question = question_of(notebook, cell)
@@ -93,6 +96,17 @@ class Prober:
         case, difference = found
         test, call = code_of_test(case, question), call_code(case.script)
         return replace(tried, test=test, call=call, difference=difference, doubts=case.doubts)
+
+
+def _with_other_causes(finding: Finding, rebuilt: Rebuilt, position: int) -> Finding:
+    """An answer differs if an earlier one that it uses does, and that may have gone unnoticed."""
+    if not finding.test:
+        return finding
+    above = (it.origin for it in rebuilt.cells[:position] if it.origin)
+    checks = (cell for cell in above if cell.role == "check")
+    earlier = [it for cell in checks for it in judged_by(rebuilt.notebook, cell)]
+    names = list(dict.fromkeys(it.name for it in Reliance(rebuilt, position, earlier).answers))
+    return replace(finding, builds_on=tuple(names))
 
 
 def _is_asked(job: Probe, notebook: Notebook, cell: Cell) -> bool:
