@@ -9,6 +9,8 @@ class Failure(AssertionError):
     student's code produced.
     """
 
+    free: frozenset[str] = frozenset()  # what the comparison ignored: "order", "index", "wording"
+
     def __init__(self, reason: str, hint: str = "") -> None:
         super().__init__(reason)
         self.reason = reason

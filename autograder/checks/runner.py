@@ -62,6 +62,7 @@ class Judgement:
     unanswered: bool = False  # the answer is still its stub
     missed_changes: bool = False  # it may pass if it sees what the answer does to its arguments
     advice: str = ""  # for the author, if the answer was the solution
+    free: frozenset[str] = frozenset()  # what the comparison that failed had ignored
 
 
 class Suite:
@@ -144,8 +145,9 @@ class Suite:
                 replies, unanswered = tuple(student.replies), isinstance(problem, Unanswered)
                 if following:
                     _tear_down(case)
+                free = problem.free if isinstance(problem, Failure) else frozenset()
                 return Judgement(
-                    outcome, False, case.name, replies, unanswered, missed_changes, note
+                    outcome, False, case.name, replies, unanswered, missed_changes, note, free
                 )
         return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 

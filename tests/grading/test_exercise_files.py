@@ -382,7 +382,7 @@ def test_a_mark_for_a_task_is_tied_to_the_file(tmp_path):
 
 def test_the_failing_line_is_the_students_own_in_the_file(lab):
     graded = grade(lab, {"stats.py": OWN.replace("len(values)", "values.size")})
-    lines = {it.line for mark in graded.result.marks for it in mark.outcomes}
+    lines = {it.line for mark in graded.result.marks for it in mark.outcomes if not it.passed}
     assert lines == {"return sum(values) / values.size"}
 
 

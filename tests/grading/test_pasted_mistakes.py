@@ -60,7 +60,14 @@ WRONG = {
         "import math\n"
         "def root(x):\n    '''Its \"\"\"root\"\"\"'''\n    return math.sqrt(x)\nprint(nothing)",
     ),
-    "follows from an earlier answer": ("scaled", {"centre": "def centre(v):\n    return v"}, ""),
+    "builds on a wrong answer": (
+        "scaled",
+        {
+            "centre": "def centre(v):\n    return v",
+            "scaled": f"{HEADING}    return centre(values)[1:]",
+        },
+        "",
+    ),
     "has a misspelt name": ("scaled", {"scaled": f"{HEADING}    return center(values)"}, ""),
     "has magics and markers": (
         "scaled",

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from autograder.checks.remote.changes import write_back
 from scipy import sparse
 
 from autograder.sandbox.inside.answers.arguments import differs, mutable_parts, snapshot
+from autograder.sandbox.inside.answers.changes import write_back
 
 
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "lil", "dok", "dia", "bsr"])

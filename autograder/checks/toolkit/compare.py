@@ -59,9 +59,13 @@ def assert_close(
     if len(others) > 1 or not set(others) <= set(FREEDOMS):
         raise ValueError(f"up_to may name one of {FREEDOMS}, and any of {OF_TABLES}; not {up_to!r}")
     leeway = Leeway(others[0] if others else None, rtol, scale, "index" in free)
-    # A student's huge values may overflow on the way to their verdict.
-    with np.errstate(all="ignore"):
-        compare_values(actual, expected, name, leeway)
+    try:
+        # A student's huge values may overflow on the way to their verdict.
+        with np.errstate(all="ignore"):
+            compare_values(actual, expected, name, leeway)
+    except Failure as failure:
+        failure.free = frozenset(free & {"order", "index"})
+        raise
 
 
 def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:

@@ -85,6 +85,7 @@ def first_flaw(
                 with np.errstate(all="ignore"):
                     require_likeness(panel, target, name, rtol)
         except Failure as failure:
+            failure.free = frozenset({"wording"})
             return passed, failure
     return None
 

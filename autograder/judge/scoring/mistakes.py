@@ -16,7 +16,8 @@ def resemblance(
     """Return a rank for how well two answers' failures agree, or None if the faults differ.
 
     Most failures must agree, not all: where the mathematics leaves a choice, such as the basis of a
-    repeated eigenvalue, two ways of making one mistake give different numbers.
+    repeated eigenvalue, two ways of making one mistake give different numbers. What a test leaves
+    free, such as the wording of a plot, only decides between mistakes that agree equally well.
     """
     pairs = list(zip(student, mistake, strict=True))
     if any(own.outcome.passed and not known.outcome.passed for own, known in pairs):
@@ -26,8 +27,10 @@ def resemblance(
     for own, known in failed:
         if not known.outcome.passed and own.case == known.case:
             results = _results(own), _results(known)
-            close += _alike(*results, signed=False)
             exact += _alike(*results, signed=True)
+            if free := own.free & known.free:
+                results = _results(own, free), _results(known, free)
+            close += _alike(*results, signed=False)
     most_agree = 2 * close > len(failed)
     half_agree = close > 0 and 2 * close == len(failed)
     same_tests_fail = all(not known.outcome.passed for _, known in failed)
@@ -35,13 +38,15 @@ def resemblance(
 
 
 def behaviour(judgements: Sequence[Judgement]) -> str:
-    failures = [(it.case, _rounded(_results(it))) for it in judgements if not it.outcome.passed]
+    failed = (it for it in judgements if not it.outcome.passed)
+    failures = [(it.case, _rounded(_results(it, it.free))) for it in failed]
     return digest(repr(failures))[:12] if failures else ""
 
 
-def _results(judgement: Judgement) -> list[Outline]:
-    hints = [judgement.outcome.hint] if len(judgement.replies) < 2 else []
-    return [*hints, *outlines(judgement.replies)]
+def _results(judgement: Judgement, free: frozenset[str] = frozenset()) -> list[Outline]:
+    """Where only a plot's data are kept, the hint tells a missing label from a wrong scale."""
+    hints = [judgement.outcome.hint] if len(judgement.replies) < 2 or "wording" in free else []
+    return [*hints, *outlines(judgement.replies, free)]
 
 
 def _alike(one: Outline, other: Outline, signed: bool) -> bool:

@@ -35,13 +35,14 @@ COST_OF_ITEM = 256  # that is looked at by itself
 MOST_IMPLIED = 10**5  # items that cost no bytes, beyond one for each byte of the message
 
 
-def outlines(replies: Sequence[bytes]) -> list[Outline]:
-    return list(map(_Outliner().reply, replies))
+def outlines(replies: Sequence[bytes], free: frozenset[str] = frozenset()) -> list[Outline]:
+    """`free` is that of a `Failure`. Replies that differ only in that have the same outline."""
+    return list(map(_Outliner(free).reply, replies))
 
 
 class _Outliner:
-    def __init__(self) -> None:
-        self.room = MAX_WORK
+    def __init__(self, free: frozenset[str]) -> None:
+        self.room, self.free = MAX_WORK, free
 
     def reply(self, message: bytes) -> Outline:
         try:
@@ -72,13 +73,15 @@ class _Outliner:
             return np.array(value, float)
         if isinstance(value, (complex, np.generic, np.ndarray)):
             return self._array(np.asarray(value))
+        if isinstance(value, dict) and "wording" in self.free and "series" in value:
+            return self._panel(value)
         if isinstance(value, dict):
             items = sorted(value.items(), key=lambda item: _text(item[0]))
             return [self._each(item) for item in items]
         if isinstance(value, (set, frozenset)):
             return list(map(self._outline, sorted(value, key=_text)))
         if isinstance(value, (list, tuple, range, deque, MappingView)):
-            return self._each(value)
+            return self._in_order(self._each(value))
         if isinstance(value, slice):
             return self._each([value.start, value.stop, value.step])
         if hasattr(value, "to_numpy") and hasattr(value, "shape"):
@@ -98,7 +101,7 @@ class _Outliner:
     def _array(self, array: Any) -> Outline:
         if array.dtype.kind in "biufc":
             self._spend(8 * array.size)
-            return np.asarray(array.real, float)
+            return self._in_order(np.asarray(array.real, float))
         self._spend(COST_OF_ITEM * array.size)
         items = array.astype(str) if array.dtype.kind in "mM" else array  # times have no tolerance
         return [self._each(array.shape), self._each(items.ravel().tolist())]
@@ -111,8 +114,31 @@ class _Outliner:
             if (numbers := table.to_numpy()).dtype.kind != "O":  # as truth values among others are
                 return self._array(numbers)
         self._spend(COST_OF_ITEM * table.size)
-        labels = table.axes if is_pandas(table) else []
-        return [self._array(table.to_numpy(object)), *map(self._table, labels)]
+        labels = table.axes["index" in self.free :] if is_pandas(table) else []
+        rows = table.to_numpy(object)
+        if "order" in self.free:
+            rows = rows[np.argsort(list(map(_text, rows.tolist())))]
+        return [self._array(rows), *map(self._table, labels)]
+
+    def _in_order(self, outline: Outline) -> Outline:
+        """Sort the rows or items, if their order is free."""
+        if "order" not in self.free or isinstance(outline, str):
+            return outline
+        if isinstance(outline, list):
+            return sorted(outline, key=_text)
+        if outline.size < 2:
+            return outline
+        self._spend(COST_OF_ITEM * outline.size)
+        # Rounding errors must not decide which of two rows comes first.
+        return outline[np.lexsort(outline.reshape(len(outline), -1).astype("f").T[::-1])]
+
+    def _panel(self, panel: dict[str, Any]) -> Outline:
+        """Return a plot's data, and which points share a colour."""
+        series = panel["series"]
+        colours = np.concatenate([[], *(it["colours"] for it in series)])
+        _, firsts, kinds = np.unique(colours, return_index=True, return_inverse=True)
+        data = [[it["points"], it["x"]["texts"], it["y"]["texts"]] for it in series]
+        return self._each([data, firsts[kinds], panel["images"]])
 
 
 def _without_folders(text: str) -> str:
