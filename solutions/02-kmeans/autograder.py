@@ -3953,6 +3953,8 @@ class Failure(AssertionError):
     student's code produced.
     """
 
+    free: frozenset[str] = frozenset()  # what the comparison ignored: "order", "index", "wording"
+
     def __init__(self, reason: str, hint: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
@@ -4896,6 +4898,7 @@ class Judgement:
     unanswered: bool = False  # the answer is still its stub
     missed_changes: bool = False  # it may pass if it sees what the answer does to its arguments
     advice: str = ""  # for the author, if the answer was the solution
+    free: frozenset[str] = frozenset()  # what the comparison that failed had ignored
 
 
 class Suite:
@@ -4978,8 +4981,9 @@ class Suite:
                 replies, unanswered = tuple(student.replies), isinstance(problem, Unanswered)
                 if following:
                     _tear_down(case)
+                free = problem.free if isinstance(problem, Failure) else frozenset()
                 return Judgement(
-                    outcome, False, case.name, replies, unanswered, missed_changes, note
+                    outcome, False, case.name, replies, unanswered, missed_changes, note, free
                 )
         return Judgement(Outcome(test.label, not skipped, points, test.hidden), skipped)
 
@@ -7532,9 +7536,13 @@ def assert_close(
     if len(others) > 1 or not set(others) <= set(FREEDOMS):
         raise ValueError(f"up_to may name one of {FREEDOMS}, and any of {OF_TABLES}; not {up_to!r}")
     leeway = Leeway(others[0] if others else None, rtol, scale, "index" in free)
-    # A student's huge values may overflow on the way to their verdict.
-    with np.errstate(all="ignore"):
-        compare_values(actual, expected, name, leeway)
+    try:
+        # A student's huge values may overflow on the way to their verdict.
+        with np.errstate(all="ignore"):
+            compare_values(actual, expected, name, leeway)
+    except Failure as failure:
+        failure.free = frozenset(free & {"order", "index"})
+        raise
 
 
 def compare_values(actual: Any, expected: Any, name: str, leeway: Leeway) -> None:
@@ -8563,6 +8571,7 @@ def first_flaw(
                 with np.errstate(all="ignore"):
                     require_likeness(panel, target, name, rtol)
         except Failure as failure:
+            failure.free = frozenset({"wording"})
             return passed, failure
     return None
 

@@ -8,12 +8,12 @@ from harness import ROOT, Lab
 
 from autograder.records import OtherAnswer
 
-FILES = sorted(Path(__file__).with_name("answers").glob("fresh_*.py"))
+FILES = sorted(Path(__file__).with_name("answers").glob("*.py"))
 
 
 def judged(path):
     """Each answer's function name, label and mark."""
-    name = path.stem.removeprefix("fresh_").replace("_", "-")
+    name = path.stem.partition("_")[2].replace("_", "-")
     with Lab(ROOT, name).judging() as lab:
         for answer in ast.parse(path.read_text()).body[1:]:
             attempt = OtherAnswer(name, f"check_{answer.name}", ast.unparse(answer), quick=True)
@@ -21,6 +21,7 @@ def judged(path):
             yield answer.name, ast.get_docstring(answer), mark
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.stem)
 def test_only_right_answers_get_full_marks(path):
     results = list(judged(path))
