@@ -146,7 +146,7 @@ def test_a_hang_or_a_crash_is_listed_and_harms_no_later_answer(lab, trouble, sai
 
 
 def test_what_cannot_be_tried_says_why(lab):
-    assert "no input to vary" in probe(lab, "choice = 'b'", "choice").untried
+    assert "nothing varies" in probe(lab, "choice = 'b'", "choice").untried
     assert "even on the tests' own inputs" in probe(lab, "def largest(numbers): return 0").untried
 
 
