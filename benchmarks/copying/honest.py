@@ -3,7 +3,7 @@
 import ast
 import random
 
-from autograder.authoring.simulate import _in_place, _variants
+from autograder.authoring.simulate import _variants, in_place
 from autograder.course.exercises import questions_by_answer
 from copying import prose, rewriting
 
@@ -30,7 +30,7 @@ class Pool:
             found = [it for wrong in (0, 1) for it in _variants(notebook, cell, questions, wrong)]
             found += [ast.unparse(it) for it in fresh if it.name == cell.grade_id]
             chance.shuffle(found)
-            approaches = [cell.worked, *(_in_place(cell, it) for it in found)]
+            approaches = [cell.worked, *(in_place(cell.worked, it) for it in found)]
             self.code[cell.grade_id] = cell.released, approaches
         self.written = [it.grade_id for it in notebook.cells if it.grade_id in prose.POINTS]
 
