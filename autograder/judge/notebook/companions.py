@@ -43,10 +43,11 @@ def without_companions(assignment: Assignment, submission: Submission) -> Submis
     Raise `Ungradable` if a companion was handed in instead of the work.
     """
     source, files = assignment.source, submission.files
-    given = [read_cells(it) for name, it in assignment.files.items() if name.endswith(".ipynb")]
-    if not given:
-        return submission
+    companions = [it for name, it in assignment.files.items() if name.endswith(".ipynb")]
     expected = [f"{it.name}.ipynb" for it in source.notebooks]
+    if not companions or files.keys() <= set(expected):
+        return submission
+    given = list(map(read_cells, companions))
     asked = {name for it in source.notebooks for cell in it.cells for name in texts.asks_for(cell)}
     notebooks = [name for name, content in sorted(files.items()) if is_notebook(name, content)]
     copies = [it for it in notebooks if it not in expected and _is_copy(files[it], given, asked)]
