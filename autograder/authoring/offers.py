@@ -30,8 +30,7 @@ def offers(assignment: Assignment, survivors: Sequence[Survivor]) -> list[Findin
 
 def mutated_work(source: Source, answer: Cell, mutant: Mutant) -> Submission:
     def text(cell: Cell) -> str:
-        is_mutated = cell.file == answer.file if answer.file else cell is answer
-        return mutant.code if is_mutated else worked(cell)
+        return mutant.code if _is_same(cell, answer) else worked(cell)
 
     return Submission(version(source, text))
 
@@ -42,13 +41,18 @@ def _job(source: Source, survivor: Survivor) -> Probe:
         (notebook.name, question.grade_id)
         for notebook in source.notebooks
         for cell, judges in questions_by_answer(notebook)
-        if (cell.file == answer.file if answer.file else cell is answer)
+        if _is_same(cell, answer)
         for question in judges
         if question.points
     )
     if answer.file:
         return Probe(questions, mutated_work(source, answer, survivor.mutant), bold=True)
     return Probe(questions, code=survivor.mutant.code, bold=True)
+
+
+def _is_same(cell: Cell, answer: Cell) -> bool:
+    """An exercise file has a cell in each notebook that uses it."""
+    return cell.file == answer.file if answer.file else cell is answer
 
 
 def _worst_last(finding: Finding) -> tuple[bool, bool, int, int]:
