@@ -134,6 +134,7 @@ class Assignment(Record, frozen=True):
     private: tuple[str, ...] = ()  # folders that no submission may be able to read
     readable: tuple[str, ...] = ()  # further folders that every submission may read
     follow_through: bool = True
+    pictures: bool = True  # whether the graded notebooks need any
 
     @property
     def has_skeleton(self) -> bool:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
-from autograder.checks.declarations import Check, Variant
+from autograder.checks.declarations import HIDDEN_FOLLOW, Check, Variant
 from autograder.checks.explaining import unknown_barred
 from autograder.checks.failure import Failure
 from autograder.checks.remote import Link
@@ -80,7 +80,8 @@ class Checker:
                 if failed.advice:
                     problem += f"\n    {failed.advice}"
                 raise BrokenCheck(f"fails on the reference solution, in {failed.case}: {problem}")
-        if self.cell.points and not any(test.weight for test in counted):
+        is_whole = HIDDEN_FOLLOW not in self.cell.source
+        if self.cell.points and is_whole and not any(test.weight for test in counted):
             raise BrokenCheck("has no test that earns points")
         points = shares(counted, self.cell.points)
         return Proof(list(zip(counted, points, strict=True)), time.monotonic() - began, expected)

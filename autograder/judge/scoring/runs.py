@@ -26,7 +26,7 @@ class Runner:
     def __init__(
         self, assignment: Assignment, servers: Mapping[str, ForkServer], reference: Reference
     ) -> None:
-        self.given, self.reference = assignment.files, reference
+        self.assignment, self.given, self.reference = assignment, assignment.files, reference
         self.workspaces = {
             kernel: Workspace(server, "student", assignment.files)
             for kernel, server in servers.items()
@@ -51,7 +51,7 @@ class Runner:
         may_agree = tricks.may_agree_with_anything(self._own_code(chosen, files))
         for rebuilt in chosen:
             workspace, is_last = self.workspaces[rebuilt.notebook.kernel], rebuilt is chosen[-1]
-            with workspace.running(rebuilt, shown_files, Purpose()) as shown:
+            with workspace.running(rebuilt, shown_files, self._shown(rebuilt)) as shown:
                 left = {} if is_last else workspace.scratch.read()  # before any hidden input
                 scorer = Scorer(rebuilt, shown, self.reference)
                 follower = self.library.follower(scorer, scorers) if self.library else None
@@ -80,6 +80,13 @@ class Runner:
             scorers.append(scorer)
             shown_files, marking_files = left, marking_left
         return scorers
+
+    def _shown(self, rebuilt: Rebuilt) -> Purpose:
+        if self.assignment.pictures:
+            return Purpose()
+        return Purpose(
+            pictures=False, layout=self.reference.solved(rebuilt.notebook).purpose.layout
+        )
 
     def _marking_purpose(self, scorer: Scorer, is_last: bool) -> Purpose:
         solved = scorer.solved

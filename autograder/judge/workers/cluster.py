@@ -97,6 +97,14 @@ class Cluster:
                 "Start one with `dask scheduler`, and give its address, like tcp://host:8786."
             ) from None
 
+    @property
+    def size(self) -> int:
+        return int(sum(self.client.nthreads().values()))
+
+    def judge(self, job: Job) -> Graded:
+        [(_, graded)] = self.run([(None, job)])
+        return graded
+
     def run(self, jobs: Iterable[tuple[Tag, Job]]) -> Iterator[tuple[Tag, Graded]]:
         name, waiting, running = self.judges.name, iter(jobs), dict[Any, Tag]()
         finished: queue.Queue[Any] = queue.Queue()
@@ -137,7 +145,7 @@ class Cluster:
                 self.say(text)
         if first and refusals and all(refusals.values()):
             raise UserError("Every worker was refused. Give them this environment, on Linux.")
-        return max(4, 2 * int(sum(self.client.nthreads().values())))
+        return max(4, 2 * self.size)
 
     def __enter__(self) -> Self:
         try:
