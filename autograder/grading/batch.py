@@ -11,11 +11,12 @@ from filelock import Timeout
 from msgspec.structs import replace
 
 from autograder.course.folder import Course
-from autograder.course.source import for_judge
+from autograder.course.source import for_judge, settings_fingerprint
 from autograder.errors import UserError
 from autograder.gradebook import attempts
 from autograder.gradebook.book import Gradebook, lock, opened, reading
 from autograder.gradebook.facts import Attempt
+from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standings import Standing
 from autograder.gradebook.versions import NextVersion, read_next, register
 from autograder.grading.recording import Recorder, as_last_graded
@@ -115,20 +116,28 @@ def _chosen(book: Gradebook, name: str, only: str | None) -> dict[Attempt, Stand
     return {one.timing.work.attempt: one for one in active if one.timing.work}
 
 
+def result_key(ledger: Ledger, assignment: Assignment) -> Callable[[Attempt], str]:
+    """Return what gives the key of an attempt's result: a digest of all that can change it."""
+    assert ledger.source
+    settings = settings_fingerprint(ledger.course, ledger.name)
+    basis = digest(replace(assignment, private=(), confined=True), environment(ledger.source))
+    basis = digest(basis, settings, [question.key for question in ledger.questions])
+    return lambda attempt: digest(basis, attempt.files, attempt.notes)[:32]
+
+
 def _run(
     recorder: Recorder, chosen: Mapping[Attempt, Standing], options: Options, progress: Progress
 ) -> None:
     ledger = recorder.ledger
     assert ledger.source
     assignment = for_judge(ledger.course, ledger.source, confined=not options.unconfined)
-    basis = digest(replace(assignment, private=(), confined=True), environment(ledger.source))
-    basis = digest(basis, recorder.settings, [question.key for question in ledger.questions])
+    key_of = result_key(ledger, assignment)
     done = failures = 0
 
     def jobs() -> Iterator[tuple[tuple[Attempt, str], Submission]]:
         nonlocal done
         for attempt, one in chosen.items():
-            key = digest(basis, attempt.files, attempt.notes)[:32]
+            key = key_of(attempt)
             if not options.force and recorder.has(attempt, key):
                 done += 1
             elif submission := attempts.submission_of(ledger, attempt):
@@ -140,7 +149,7 @@ def _run(
     waiting = jobs()
     if (first := next(waiting, None)) is None:
         return
-    with _judges(assignment, options) as judges:
+    with judges_for(assignment, options) as judges:
         for (attempt, key), reply in judges.run(chain([first], waiting)):
             failures = failures + 1 if reply.retry else 0
             if reply.retry and recorder.has(attempt, key):
@@ -178,7 +187,8 @@ def alone(course: Course) -> Iterator[None]:
         guard.release()
 
 
-def _judges(assignment: Assignment, options: Options) -> "Pool | Cluster":
+def judges_for(assignment: Assignment, options: Options) -> "Pool | Cluster":
+    """Return the judges that the options ask for, to be used in a `with` statement."""
     if options.scheduler is None:
         if assignment.confined:
             require_confinement()
