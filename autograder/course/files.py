@@ -93,11 +93,13 @@ def timestamp_text(time: datetime) -> bytes:
     return f"{time.astimezone(UTC):%Y-%m-%d %H:%M:%S.%f} UTC".encode()
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Put `content` at `path` in one step."""
+def write_file(path: Path, content: bytes, private: bool = False) -> None:
+    """Put `content` at `path` in one step. Only its owner can read a `private` file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(UNFINISHED.replace("*", uuid.uuid4().hex))
     try:
+        if private:
+            draft.touch(0o600)
         draft.write_bytes(content)
         draft.replace(path)
     finally:
@@ -125,6 +127,14 @@ def write_folder(folder: Path, files: Mapping[str, bytes], durable: bool = False
         draft.rename(folder)
     finally:
         _recover(folder)
+    if durable and os.name == "posix":  # a file's name is on the disk only once its folder is
+        inside = {above for name in files for above in (folder / name).parents}
+        for path in (it for it in inside if it.is_relative_to(folder.parent.parent)):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
 
 
 def remove_folder(folder: Path) -> None:

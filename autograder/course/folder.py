@@ -2,6 +2,7 @@
 
 import contextlib
 import difflib
+import getpass
 import glob
 import itertools
 import os
@@ -40,6 +41,7 @@ class Course:
     home: Path  # holds the settings files
     settings: Settings
     config: Config  # nbgrader's settings
+    user: str = ""  # who acts, for the history, if that is not the account that runs the program
 
     def option(self, section: str, name: str, default: Any) -> Any:
         """Return one of nbgrader's settings, without the cost of importing nbgrader."""
@@ -234,3 +236,11 @@ def read_config(path: Path, home: Path) -> Config:
         raise
     except Exception as error:
         raise settings.script_error(path, error) from None
+
+
+def account_name() -> str:
+    """Return the name of the account that runs this program."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's account may have no name
+        return "unknown"

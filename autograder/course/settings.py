@@ -1,6 +1,7 @@
 """`course_config.py`, read and validated. docs/settings.md describes each setting."""
 
 import difflib
+import re
 import runpy
 import traceback
 import types
@@ -17,6 +18,8 @@ from autograder.records import Limits, Record
 FILE = "course_config.py"
 NonNegative = Annotated[float, msgspec.Meta(ge=0)]
 Days = Annotated[int, msgspec.Meta(ge=0, le=365)]
+StaffRole = Literal["instructor", "marker"]
+ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?(/[\w.~-]+)*/?", re.A | re.I)
 
 
 class LatePolicy(Record, frozen=True, forbid_unknown_fields=True):
@@ -37,6 +40,8 @@ class AssignmentSettings(Record, frozen=True, forbid_unknown_fields=True):
     bonus: tuple[str, ...] = ()  # questions that add to the score, but not to the maximum
     slip_days: Days | None = None  # the most that a student can spend on this assignment
     follow_through: bool | None = None  # in place of the course's setting
+    # On the site, so many attempts can count, and each shows its hidden results at once.
+    instant_attempts: Annotated[int, msgspec.Meta(ge=1, le=100)] | None = None
 
 
 class Settings(Record, frozen=True, forbid_unknown_fields=True):
@@ -50,6 +55,8 @@ class Settings(Record, frozen=True, forbid_unknown_fields=True):
     limits: Limits = Limits()
     readable: list[str] = []
     exchange: str = "exchange"
+    url: str = ""  # where people reach the site
+    staff: dict[str, StaffRole] = {}
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:
@@ -92,6 +99,11 @@ def read_settings(path: Path) -> Settings:
             f"{path}: timezone: {settings.timezone!r} is not a time zone. "
             f"Write one like {example!r}."
         ) from None
+    if settings.url and not ADDRESS.fullmatch(settings.url):
+        raise UserError(
+            f"{path}: url: cannot read {settings.url!r}. Write the site's whole address, like "
+            "'https://grader.example.edu/unsupervised'."
+        )
     for name, schedule in settings.assignments.items():
         try:
             settings.due(name)
@@ -130,4 +142,9 @@ def convert(path: Path, value: object, kind: type[Record], prefix: str) -> Any:
         problem = f"{name} is not a setting. Use one of: {', '.join(section.__struct_fields__)}"
     if setting == "late.counts":
         problem = 'write "latest" or "latest on time"'
+    if setting.startswith("staff"):
+        setting, problem = (
+            "staff",
+            'give each id a role, like {"aquill": "instructor", "bo": "marker"}',
+        )
     raise UserError(": ".join(filter(None, [str(path), setting, problem])) + ".")

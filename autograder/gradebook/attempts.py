@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from autograder.course.files import read_submission, write_file, write_folder
+from autograder.course.files import read_submission, walk, write_file, write_folder
 from autograder.course.folder import Course
 from autograder.gradebook.facts import Attempt, Fact
 from autograder.gradebook.ledger import Ledger
@@ -13,6 +13,7 @@ from autograder.records import Record, Submission, digest
 
 FOLDER = "attempts"
 BY_HAND = "submitted/"  # the system of an attempt that was found in that folder
+SITE = "site"  # and of one that was uploaded to the course's site
 WITH_SECRET = ("exchange", BY_HAND)  # systems whose address is the key to feedback in the exchange
 OnTime = Callable[[datetime | None, bool | None], bool]  # given the time and the LMS's verdict
 
@@ -44,6 +45,7 @@ def count(ledger: Ledger, attempts: Sequence[Attempt], on_time: OnTime | None = 
 def _choose(ledger: Ledger, ordered: list[Attempt], on_time: OnTime | None) -> Attempt:
     originals = [one for one in ordered if not one.mends]
     originals = [one for one in originals if not one.lost] or originals
+    originals = [one for one in originals if not is_held(ledger, one)] or originals
     # After a restore, a copy of a later attempt is first taken for a mend of the one before it.
     collected = {one.files for one in originals if one.system != BY_HAND}
     mends = [one for one in ordered if one.mends and one.files not in collected]
@@ -64,6 +66,11 @@ def _choose(ledger: Ledger, ordered: list[Attempt], on_time: OnTime | None) -> A
     content = ledger.all_attempts[chosen.original].content
     mends = [one for one in mends if ledger.all_attempts[one.mends].content == content]
     return max(mends, key=_id, default=chosen)
+
+
+def is_held(ledger: Ledger, attempt: Attempt) -> bool:
+    """Return whether the attempt cannot count until staff say so."""
+    return bool(attempt.held) and attempt.id not in ledger.preferences
 
 
 def in_order(attempts: Sequence[Attempt]) -> list[Attempt]:
@@ -143,6 +150,17 @@ def _keep(course: Course, folder: Path, files: Mapping[str, bytes], durable: boo
         write_file(ignore, b"*\n")
     if not folder.is_dir():
         write_folder(folder, files, durable)
+
+
+def sizes_of(course: Course, assignment: str, attempt: Attempt) -> dict[str, int]:
+    """Return the size of each file as it was handed in, or nothing if they were not kept."""
+    folder = kept_in(course, assignment, attempt.files)
+    return {name: it.stat().st_size for name, it in walk(folder, ())} if folder.is_dir() else {}
+
+
+def files_of(course: Course, assignment: str, attempt: Attempt) -> dict[str, bytes]:
+    folder = kept_in(course, assignment, attempt.files)
+    return {name: (folder / name).read_bytes() for name in sizes_of(course, assignment, attempt)}
 
 
 def folder_of(ledger: Ledger, attempt: Attempt) -> Path | None:

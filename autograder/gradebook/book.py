@@ -9,6 +9,7 @@ import contextlib
 import weakref
 from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
 from functools import cached_property
 
 from filelock import FileLock
@@ -19,7 +20,8 @@ from autograder.course.gitignore import keep_out_of_git
 from autograder.course.source import settings_fingerprint
 from autograder.errors import UserError
 from autograder.gradebook import edits, formats, submitted, table_copies, triggers
-from autograder.gradebook.database import FORMAT, Copy, Database, connect
+from autograder.gradebook.access import Access
+from autograder.gradebook.database import Database, connect
 from autograder.gradebook.facts import COURSE
 from autograder.gradebook.folder_copies import FolderCopies
 from autograder.gradebook.ledger import Ledger
@@ -28,7 +30,7 @@ from autograder.gradebook.policy import note_settings
 from autograder.gradebook.standings import Standing, Standings, refuse_unknown_bonus
 from autograder.gradebook.students import Students
 from autograder.gradebook.timing import Timetable
-from autograder.records import Result, Source, digest
+from autograder.records import Source, digest
 
 
 class Gradebook:
@@ -37,14 +39,18 @@ class Gradebook:
     def __init__(self, course: Course, db: Database, details: bool) -> None:
         self.course, self._db, self._details = course, db, details
         self.unfinished: list[str] = []  # assignments whose copies were behind before this change
+        self._outside_changes = db.outside_changes()
         self._forget()
 
     def _forget(self) -> None:
-        vars(self).pop("students", None)
+        for name in ("students", "access"):
+            vars(self).pop(name, None)
         # A ledger is kept only while it is in use, so that a whole term never has to fit in memory.
         self._ledgers = weakref.WeakValueDictionary[str, Ledger]()
         self._taken_in: set[str] = set()
-        self._slip_days: tuple[int, dict[str, Counter[int]]] = -1, {}
+        # These are kept with the revisions that they were worked out at.
+        self._dues: dict[str, tuple[int, datetime | None]] = {}
+        self._slip_days: dict[str, tuple[list[int], Counter[int]]] = {}
 
     @property
     def is_read_only(self) -> bool:
@@ -61,6 +67,10 @@ class Gradebook:
             formats.convert_students(self._db, students)
             edits.take_in_students(self._db, students)
         return students
+
+    @cached_property
+    def access(self) -> Access:
+        return Access(self._db)
 
     def ledger(self, name: str) -> Ledger:
         """Return an assignment's facts, with what others have changed in its copies."""
@@ -81,12 +91,6 @@ class Gradebook:
 
     def stored_source(self, name: str) -> Source | None:
         return self._db.source(name)
-
-    def shown_result(self, name: str, label: str) -> Result | None:
-        """Return the result of the attempt that formgrader shows for a student."""
-        ledger = self.stored(name) if self._db.format == FORMAT else self.ledger(name)
-        attempt = ledger.all_attempts.get(ledger.copies.get(label, Copy()).shown)
-        return ledger.result(attempt) if attempt else None
 
     def all_stored(self) -> list[Ledger]:
         """Return every assignment that has facts, even one whose source is gone."""
@@ -124,15 +128,25 @@ class Gradebook:
 
     def _slip_days_before(self, name: str) -> Counter[int]:
         """Slip days are spent in the order of the deadlines."""
-        if self.course.settings.late.slip_days and self._slip_days[0] != self._db.revision:
-            dues = [(due, it) for it in self.assignments if (due := self.ledger(it).due)]
-            before, spent = {}, Counter[int]()
-            for _, assignment in sorted(dues):
-                before[assignment] = spent
-                table = Timetable(self.ledger(assignment), self.students, spent)
-                spent = spent + Counter({it: table.of(it).slip_days for it in table.attempts})
-            self._slip_days = self._db.revision, before
-        return self._slip_days[1].get(name, Counter())
+        spent, revisions = Counter[int](), self._db.revisions
+        if not self.course.settings.late.slip_days or not (own := self._due(name)):
+            return spent
+        dues = sorted((due, it) for it in self.assignments if (due := self._due(it)))
+        basis = [revisions[COURSE]]
+        for earlier in (it for due, it in dues if (due, it) < (own, name)):
+            basis = [*basis, revisions[earlier]]
+            if earlier not in self._slip_days or self._slip_days[earlier][0] != basis:
+                table = Timetable(self.ledger(earlier), self.students, spent)
+                more = Counter({it: table.of(it).slip_days for it in table.attempts})
+                self._slip_days[earlier] = basis, spent + more
+            spent = self._slip_days[earlier][1]
+        return spent
+
+    def _due(self, name: str) -> datetime | None:
+        if name not in self._dues or self._dues[name][0] != self._db.revisions[name]:
+            due = self.ledger(name).due
+            self._dues[name] = self._db.revisions[name], due
+        return self._dues[name][1]
 
     def under_way(self) -> list[str]:
         """Return the assignments that have been released, or that have submissions."""
@@ -159,6 +173,7 @@ class Gradebook:
             return
         with lock(self.course, "gradebook"):
             self._forget()
+            self._outside_changes = self._db.outside_changes()
             self.unfinished = self._behind(())
             for name in self._behind(assignments):
                 self.ledger(name)
@@ -224,7 +239,9 @@ class Gradebook:
                 with triggers.own_writes(db):
                     now = table_copies.write_assignment(ledger, self.students, standings, synced)
                 self._write_students()
-                now = replace(now, state=self._state(name, db.latest_facts()))
+                # The site and `grade` save without the lock, so the copies may be behind already.
+                is_level = db.outside_changes() == self._outside_changes
+                now = replace(now, state=self._state(name, db.latest_facts()) if is_level else "")
                 if now != synced:
                     db.save_copy(name, "", now)
         if not names:
@@ -254,6 +271,7 @@ def opened(course: Course) -> Iterator[Gradebook]:
         with lock(course, "gradebook"):
             is_new = formats.create_if_missing(course)
             db = stack.enter_context(connect(course.gradebook, read_only=False))
+            db.user = course.user or db.user
             book = Gradebook(course, db, details=True)
             with formats.upgrading(db, course, is_new) as names:
                 _ = book.students

@@ -5,8 +5,8 @@ takes in changes, or migrates an old format, also serves a reader, and the file 
 """
 
 import contextlib
-import getpass
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,8 +15,9 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from autograder.course.folder import account_name
 from autograder.errors import UserError
-from autograder.gradebook.facts import NEVER, AnyFact, Event, Fact
+from autograder.gradebook.facts import NEVER, AnyFact, Aside, Fact, Mark
 from autograder.gradebook.results import Summary
 from autograder.records import Record, Result, Source
 
@@ -39,6 +40,7 @@ TABLES = {
 }
 SomeFact = TypeVar("SomeFact", bound=Fact)
 _FACTS = msgspec.json.Decoder(AnyFact)
+_ASIDES = ", ".join(f"'{kind.__name__}'" for kind in Aside.__subclasses__())
 _SUMMARIES = msgspec.json.Decoder(Summary)
 
 
@@ -69,9 +71,9 @@ class Database:
     def __init__(self, connection: sqlite3.Connection, read_only: bool) -> None:
         self.connection, self.read_only = connection, read_only
         self.execute = connection.execute
-        self.user = _user()
+        self.user = account_name()
         self.run = 0  # the collection that new facts belong to
-        self.revision = 0  # rises with each new fact that something is worked out from
+        self.revisions = Counter[str]()  # by assignment: the new facts that may move a deadline
         self._last_id = 0
         self._visible = 0  # a reader does not see facts that are saved while it reads
         self._schemas = ["main"]
@@ -120,6 +122,10 @@ class Database:
         row = self.execute(query, values).fetchone()
         return row[0] if row else None
 
+    def outside_changes(self) -> int:
+        """Return a number that changes whenever another connection has saved something."""
+        return int(self.value("PRAGMA data_version"))
+
     def next_id(self) -> int:
         assert self.connection.in_transaction
         if not self._last_id:
@@ -133,8 +139,8 @@ class Database:
         fact = replace(fact, id=self._last_id, at=at, by=fact.by or self.user, run=self.run)
         row = [fact.id, assignment, type(fact).__name__, _json(fact)]
         self.execute("INSERT INTO autograder_fact VALUES (?, ?, ?, ?)", row)
-        if not isinstance(fact, Event):
-            self.revision += 1
+        if not isinstance(fact, Aside | Mark):
+            self.revisions[assignment] += 1
         return fact
 
     def facts(self, assignment: str, kinds: Sequence[type[Fact]]) -> list[Any]:
@@ -148,7 +154,7 @@ class Database:
 
     def latest_facts(self) -> dict[str, int]:
         """Return, by assignment, the id of the last fact that anything is worked out from."""
-        where = "kind != 'Event' GROUP BY assignment"
+        where = f"kind NOT IN ({_ASIDES}) GROUP BY assignment"
         return dict(self._rows("assignment, max(id)", "autograder_fact", where))
 
     def summaries(self, assignment: str) -> dict[int, Summary]:
@@ -204,8 +210,10 @@ def connect(path: Path, read_only: bool) -> Iterator[Database]:
     """A reader of a gradebook that does not exist yet gets an empty one."""
     # Even a reader opens it to write, if it may: SQLite must roll back what a crash left half done.
     address = f"{path.as_uri()}?mode=rw" if path.exists() else ":memory:"
-    try:
-        connection = sqlite3.connect(address, BUSY_SECONDS, isolation_level=None, uri=True)
+    with explaining_errors(path):
+        connection = sqlite3.connect(
+            address, BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+        )
         with contextlib.closing(connection):
             if read_only:
                 connection.set_authorizer(_refuse_writes)
@@ -213,6 +221,12 @@ def connect(path: Path, read_only: bool) -> Iterator[Database]:
             if db.format > FORMAT:
                 raise UserError(f"{path} was written by a newer autograder. Upgrade this one.")
             yield db
+
+
+@contextlib.contextmanager
+def explaining_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
         raise
     except sqlite3.DatabaseError as error:
@@ -239,10 +253,3 @@ def _refuse_writes(action: int, *about: str | None) -> int:
 
 def _json(record: Record) -> str:
     return msgspec.json.encode(record).decode()
-
-
-def _user() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's account may have no name
-        return "unknown"

@@ -15,6 +15,7 @@ from autograder.roles import AUTOMATIC, GRADED
 COURSE = ""  # stands for the assignment in a fact about the whole course
 EARLIER_FORMAT = "format 1"  # gave the facts that were converted; its own history tells of them
 NEVER = datetime(1970, 1, 1, tzinfo=UTC)
+Hold = Literal["", "after feedback", "over the cap"]
 
 
 class Fact(Record, frozen=True, kw_only=True, tag=True, gc=False):
@@ -23,6 +24,10 @@ class Fact(Record, frozen=True, kw_only=True, tag=True, gc=False):
     by: str = ""
     why: str = ""
     run: int = 0  # of `collect`, if one brought it; an `Undoing` takes a whole run back
+
+
+class Aside(Fact, frozen=True):
+    """A fact from which no status, score or copy is worked out."""
 
 
 class Student(Fact, frozen=True):
@@ -58,7 +63,7 @@ class Attempt(Fact, frozen=True):
     files: str  # digest of the names and the contents; it names the folder that keeps them
     content: str  # digest of the contents alone
     people: tuple[Person, ...] = ()  # who sent it, as the system describes them
-    student: int = 0  # whose folder in `submitted/` it was found in
+    student: int = 0  # who uploaded it to the site, or whose folder in `submitted/` it was found in
     mends: int = 0  # the attempt that staff edited to make it, whose owners and time it has
     has_notebook: bool = True
     stamp: str = ""  # tells it from the sender's other hand-ins, as the system spells it
@@ -69,6 +74,9 @@ class Attempt(Fact, frozen=True):
     notebooks: tuple[str, ...] = ()
     notes: tuple[Note, ...] = ()  # files that were left out, and why
     lost: bool = False  # it was graded before we kept attempts, and its files are gone
+    held: Hold = ""  # why it counts only if staff prefer it
+    size: int = 0  # in bytes, of an upload to the site
+    left_out: tuple[str, ...] = ()  # a sentence on each file of that upload that was not kept
 
     @property
     def original(self) -> int:
@@ -214,6 +222,54 @@ class Mark(Fact, frozen=True):
     adjusted: bool = False  # `adjust` gave the score
     reason: str = ""  # for the adjustment; the student reads it
     total: float | None = None  # the total that it is a share of, if `adjust` set one
+    # With a rubric, the score follows the points that these items have now, plus the adjustment.
+    items: tuple[int, ...] | None = None
+    adjustment: float = 0
+    together: int = 0  # the same for the marks that one save gave to identical answers
+
+
+class RubricItem(Record, frozen=True, gc=False):
+    id: int  # never changes, and is never used again
+    text: str  # students who have the item read this
+    points: float
+    note: str = ""  # for markers only
+    removed: bool = False
+
+
+class Rubric(Fact, frozen=True):
+    """All the items of one question."""
+
+    question: str
+    items: tuple[RubricItem, ...]
+    out_of: float  # the question's points at the time; the items keep their shares of them
+
+
+class Query(Fact, frozen=True):
+    """A marker's doubt, or a student's appeal, about one question. The instructor answers it."""
+
+    kind: Literal["doubt", "appeal"]
+    question: str
+    attempt: int
+    text: str
+
+
+class Reply(Fact, frozen=True):
+    query: int
+    text: str
+
+
+class Checked(Fact, frozen=True):
+    """Staff have looked into the doubts that the grader had about this result."""
+
+    result: str  # its digest
+
+
+class Publication(Fact, frozen=True):
+    """The assignment, or its feedback, is on the site from now on, or is taken off it."""
+
+    what: Literal["assignment", "feedback"]
+    shown: bool = True
+    waiting: dict[int, datetime] = {}  # students whose feedback waits until their extension ends
 
 
 class Ruling(Fact, frozen=True):
@@ -246,12 +302,56 @@ class Change(Record, frozen=True, array_like=True, gc=False):
     new: float | None = None
 
 
-class Event(Fact, frozen=True):
+class Event(Aside, frozen=True):
     """For the history alone: something that was worked out, such as a score, has changed."""
 
     changes: tuple[Change, ...]
     attempt: int = 0
     student: int = 0
+
+
+class Preview(Aside, frozen=True):
+    """The result of the visible tests alone, on the files of an attempt."""
+
+    files: str
+    source: str  # fingerprint of the version
+    kept: str  # digest of the result, which names the folder that keeps it
+
+
+class Turn(Aside, frozen=True):
+    """A marker has been given this answer, so that the others are given different ones."""
+
+    question: str
+    attempt: int
+    marker: str  # tells their browser from that of anyone else of the same name
+    passed: tuple[int, ...] = ()  # attempts that they have left without a mark
+
+
+class Account(Record, frozen=True, gc=False):
+    """A student, by key, or a member of staff, by the id that the settings have."""
+
+    student: int = 0
+    staff: str = ""
+
+
+class Invitation(Aside, frozen=True):
+    account: Account
+    token: str  # digest of the link's secret
+    expires: datetime
+
+
+class Session(Aside, frozen=True):
+    account: Account
+    token: str  # digest of the cookie's secret
+    expires: datetime
+    way: str  # how they signed in
+
+
+class Revocation(Aside, frozen=True):
+    """Ends the one session with this token, or else all the account's links and sessions so far."""
+
+    account: Account
+    token: str = ""
 
 
 AnyFact = (
@@ -274,4 +374,14 @@ AnyFact = (
     | Policy
     | SheetRow
     | Event
+    | Rubric
+    | Query
+    | Reply
+    | Checked
+    | Publication
+    | Preview
+    | Turn
+    | Invitation
+    | Session
+    | Revocation
 )

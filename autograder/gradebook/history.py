@@ -25,8 +25,10 @@ def facts_about(ledger: Ledger, student: Student, team: tuple[int, ...]) -> list
                 return fact.student == key or (fact.attempt in mine and fact.student not in team)
             case facts.Mark():
                 return fact.attempt in mine and fact.only in (0, key)
-            case facts.TimeGiven() | facts.Preference():
+            case facts.TimeGiven() | facts.Preference() | facts.Query():
                 return fact.attempt in mine
+            case facts.Reply():
+                return ledger.queries[fact.query].attempt in mine
             case facts.Attempt():
                 return fact.id in mine
             case facts.Extension():
@@ -38,7 +40,7 @@ def facts_about(ledger: Ledger, student: Student, team: tuple[int, ...]) -> list
             case facts.Undoing():
                 return fact.undone in runs
         shared = (facts.Version, facts.Ruling, facts.Deadline, facts.Policy, facts.Groups)
-        return isinstance(fact, shared)
+        return isinstance(fact, (*shared, facts.Rubric, facts.Publication))
 
     return sorted(filter(bears_on_them, found), key=lambda fact: (fact.at, fact.id))
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -16,8 +17,9 @@ from autograder.gradebook.results import Summary
 from autograder.gradebook.students import Allowances
 from autograder.records import Result, Source
 
-# Marks and events are many, and are read only by those who need them.
-LOADED = [kind for kind in Fact.__subclasses__() if kind not in (facts.Student, Mark, facts.Event)]
+# Marks and asides are many, and are read only by those who need them.
+LOADED = [kind for kind in Fact.__subclasses__() if kind not in (facts.Student, Mark, facts.Aside)]
+EVERYONE = 0  # in place of an attempt, for a change that may bear on all of them
 
 # An attempt keeps its marks and its owners, in case it is collected again.
 OUTLAST_UNDOING = (Attempt, facts.Owners, facts.Collection)
@@ -27,6 +29,7 @@ class Ledger:
     def __init__(self, course: Course, db: Database, name: str) -> None:
         self.course, self.db, self.name = course, db, name
         self.added = 0  # how many facts have been added through this object
+        self.changed: set[int] = set()  # the attempts that it has added or changed, or EVERYONE
         self.load()
 
     def load(self) -> None:
@@ -44,6 +47,11 @@ class Ledger:
         self.rulings: dict[str, facts.Ruling] = {}  # by question
         self.collection: facts.Collection | None = None  # the last one
         self.sheet_rows: list[facts.SheetRow] = []
+        self.rubrics: dict[str, list[facts.Rubric]] = {}  # by question, oldest first
+        self.queries: dict[int, facts.Query] = {}
+        self.replies: dict[int, facts.Reply] = {}  # by query
+        self.checked: set[str] = set()
+        self.publications: list[facts.Publication] = []
         found = self.db.facts(self.name, LOADED)
         self.undone_runs = {fact.undone for fact in found if isinstance(fact, facts.Undoing)}
         for fact in found:
@@ -52,6 +60,10 @@ class Ledger:
     def add(self, fact: SomeFact) -> SomeFact:
         fact = self.db.add(self.name, fact)
         self.added += 1
+        if isinstance(fact, Attempt | Mark):
+            self.changed.add(fact.attempt if isinstance(fact, Mark) else fact.id)
+        elif not isinstance(fact, facts.Aside | facts.Query | facts.Reply):
+            self.changed.add(EVERYONE)
         if isinstance(fact, facts.Undoing):
             self.load()
         else:
@@ -96,6 +108,20 @@ class Ledger:
                 self.rulings[fact.question] = fact
             case facts.SheetRow():
                 self.sheet_rows.append(fact)
+            case facts.Rubric():
+                self.rubrics.setdefault(fact.question, []).append(fact)
+            case facts.Query():
+                self.queries[fact.id] = fact
+            case facts.Reply():
+                self.replies[fact.query] = fact
+            case facts.Checked():
+                self.checked.add(fact.result)
+            case facts.Publication():
+                self.publications.append(fact)
+            case facts.Preview() if "previews" in vars(self):
+                self.previews[fact.files] = fact
+            case facts.Turn() if "turns" in vars(self):
+                self.turns[fact.marker] = fact
 
     @property
     def attempts(self) -> list[Attempt]:
@@ -172,6 +198,11 @@ class Ledger:
             return self.version.notebooks
         return tuple(dict.fromkeys(question.notebook for question in self.questions))
 
+    def published(self, what: Literal["assignment", "feedback"]) -> facts.Publication | None:
+        """Return the fact that put it on the site, if it is there now."""
+        latest = next((it for it in reversed(self.publications) if it.what == what), None)
+        return latest if latest and latest.shown else None
+
     def title(self, question: Question) -> str:
         """Return the question's name, with its notebook if there are several."""
         return f"{question.notebook}/{question.name}" if self.notebooks[1:] else question.name
@@ -190,6 +221,16 @@ class Ledger:
         return found
 
     @cached_property
+    def previews(self) -> dict[str, facts.Preview]:
+        """The latest for each digest of files."""
+        return {it.files: it for it in self.db.facts(self.name, [facts.Preview])}
+
+    @cached_property
+    def turns(self) -> dict[str, facts.Turn]:
+        """The latest of each marker."""
+        return {it.marker: it for it in self.db.facts(self.name, [facts.Turn])}
+
+    @cached_property
     def summaries(self) -> dict[int, Summary]:
         """By attempt."""
         return self.db.summaries(self.name)
@@ -200,6 +241,7 @@ class Ledger:
     def save_result(self, attempt: Attempt, summary: Summary, result: Result | None) -> None:
         self.db.save_result(self.name, attempt.id, summary, result)
         self.summaries[attempt.id] = summary
+        self.changed.add(attempt.id)
 
     @cached_property
     def copies(self) -> dict[str, Copy]:

@@ -1,12 +1,13 @@
 """Which mark holds for a question, whether it is still about the answer, and giving a new one."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from autograder.errors import UserError
-from autograder.gradebook.facts import NEVER, Attempt, Mark, Question, Ruling
+from autograder.gradebook.facts import NEVER, Attempt, Mark, Question, Rubric, RubricItem, Ruling
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.results import Automatic
 from autograder.records import Record
@@ -29,6 +30,10 @@ class Score(Record, frozen=True, gc=False):
     mark: Mark | None = None
     ruling: Ruling | None = None
     latest: int = 0  # id of the newest mark on the question, which a new one must name
+    items: tuple[
+        RubricItem, ...
+    ] = ()  # that `manual` is made of, with their points as they are now
+    adjustment: float = 0  # the rest of it
 
     @property
     def value(self) -> float:
@@ -62,14 +67,25 @@ def marks_by_question(
     return found
 
 
-def own_score(ledger: Ledger, question: Question, attempt: Attempt, marks: Sequence[Mark]) -> Score:
-    """Return the score before any ruling. `marks` are the student's on it, newest first."""
+def own_score(
+    ledger: Ledger,
+    question: Question,
+    attempt: Attempt,
+    marks: Sequence[Mark],
+    until: datetime | None = None,
+) -> Score:
+    """Return the score before any ruling, now or at an earlier time.
+
+    `marks` are the student's on the question, newest first.
+    """
+    if until:
+        marks = [mark for mark in marks if mark.at <= until]
     given = automatic_of(ledger, attempt.id, question.key)
     automatic = given.score
     if automatic and given.points != question.points:
         automatic = _scaled(automatic, given.points, question.points)
     found = Score(question, automatic)
-    return _with_mark(ledger, found, attempt, given, marks) if marks else found
+    return _with_mark(ledger, found, attempt, given, marks, until) if marks else found
 
 
 def score(ledger: Ledger, question: Question, attempt: Attempt, marks: Sequence[Mark]) -> Score:
@@ -78,17 +94,21 @@ def score(ledger: Ledger, question: Question, attempt: Attempt, marks: Sequence[
     if ruling is None or ruling.kind == "none":
         return found
     found = replace(found, ruling=ruling, automatic=question.points)
+    unmarked = replace(found, manual=None, outdated=False, items=(), adjustment=0)
     if ruling.kind == "drop":
-        return replace(found, automatic=0, manual=None, extra=None, outdated=False)
+        return replace(unmarked, automatic=0, extra=None)
     if found.mark and found.mark.ruling == ruling.id:
         return found
-    return replace(
-        found, manual=None, extra=None if found.outdated else found.extra, outdated=False
-    )
+    return replace(unmarked, extra=None if found.outdated else found.extra)
 
 
 def _with_mark(
-    ledger: Ledger, found: Score, attempt: Attempt, given: Automatic, marks: Sequence[Mark]
+    ledger: Ledger,
+    found: Score,
+    attempt: Attempt,
+    given: Automatic,
+    marks: Sequence[Mark],
+    until: datetime | None,
 ) -> Score:
     question, latest = found.question, marks[0].id
     on_this = next((mark for mark in marks if is_on(ledger, mark, attempt, given)), None)
@@ -96,14 +116,52 @@ def _with_mark(
     is_blank = question.role == "manual" and given.score == 0
     if is_blank and not on_this and mark.automatic is None:
         return Score(question, found.automatic, latest=latest)  # what was marked is gone
-    manual = mark.score
-    if manual is not None and mark.out_of != question.points:
+    manual, items, adjustment = mark.score, tuple[RubricItem, ...](), 0.0
+    if mark.items is not None:
+        rubrics = reversed(ledger.rubrics.get(question.key, ()))
+        rubric = next((it for it in rubrics if until is None or it.at <= until), None)
+        offered = items_of(rubric, question) if rubric else ()
+        items = tuple(it for it in offered if it.id in mark.items and not it.removed)
+        adjustment = _scaled(mark.adjustment, mark.out_of, question.points)
+        manual = rubric_score(question, items, adjustment)
+    elif manual is not None and mark.out_of != question.points:
         manual = _scaled(manual, mark.out_of, question.points)
     is_given = manual is not None or bool(mark.extra)
     outdated = is_given and not (on_this and _still_holds(mark, question, given))
     if outdated and manual == found.automatic and not mark.extra:
-        manual, outdated = None, False  # the grader now gives what the person gave
-    return Score(question, found.automatic, manual, mark.extra, outdated, mark, latest=latest)
+        # The grader now gives what the person gave.
+        return Score(question, found.automatic, None, mark.extra, False, mark, latest=latest)
+    return Score(
+        question,
+        found.automatic,
+        manual,
+        mark.extra,
+        outdated,
+        mark,
+        None,
+        latest,
+        items,
+        adjustment,
+    )
+
+
+def items_of(rubric: Rubric, question: Question) -> tuple[RubricItem, ...]:
+    """Return the items, with their shares of the points that the question has now."""
+    if rubric.out_of == question.points:
+        return rubric.items
+    return tuple(
+        replace(it, points=_scaled(it.points, rubric.out_of, question.points))
+        for it in rubric.items
+    )
+
+
+def rubric_score(question: Question, items: Sequence[RubricItem], adjustment: float) -> float:
+    """Items alone never pass the question's points or fall below 0. The adjustment comes after."""
+
+    def within(points: float) -> float:
+        return min(max(points, 0), question.points)
+
+    return round(within(within(sum(it.points for it in items)) + adjustment), 6)
 
 
 def is_on(ledger: Ledger, mark: Mark, attempt: Attempt, given: Automatic) -> bool:
@@ -153,9 +211,9 @@ def give(ledger: Ledger, attempt: Attempt, seen: Score, **changes: Any) -> Mark:
     return _append(ledger, attempt, seen, mark, gives_score="score" in changes, **changes)
 
 
-def restore(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, why: str) -> Mark:
-    """Append an earlier mark again, about what it was about then, with the present comment."""
-    return _append(ledger, attempt, seen, mark, gives_score=True, comment=seen.comment, why=why)
+def restore(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, **changes: Any) -> Mark:
+    """Append an earlier mark again, about what it was about then."""
+    return _append(ledger, attempt, seen, mark, gives_score=True, **changes)
 
 
 def _append(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, **changes: Any) -> Mark:
@@ -163,5 +221,5 @@ def _append(ledger: Ledger, attempt: Attempt, seen: Score, mark: Mark, **changes
         if other.question == mark.question and other.id > seen.latest and not other.only:
             name = seen.question.name
             raise Clash(f"{other.by} has marked {name} meanwhile. Read that mark first.")
-    unsigned = replace(mark, at=NEVER, by="", why="", sheet="", replaces=seen.latest)
+    unsigned = replace(mark, at=NEVER, by="", why="", sheet="", together=0, replaces=seen.latest)
     return ledger.add(replace(unsigned, **changes))
