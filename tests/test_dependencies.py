@@ -15,7 +15,7 @@ EXTRAS = PROJECT["optional-dependencies"]
 NAMES = DISTRIBUTIONS | {"markdown_it": "markdown-it-py"}
 # Never needed: the sandbox stands in for Colab, and Arrow's columns can be read as pandas' own.
 OPTIONAL = {"google", "pyarrow"}
-NOT_IMPORTED = {"tzdata"}
+NOT_IMPORTED = {"tzdata", "python-multipart"}
 
 
 def declared(*lists):

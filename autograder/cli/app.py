@@ -127,19 +127,36 @@ def say_all(lines: Iterable[str], err: bool = False) -> None:
         say(line, err)
 
 
-def put_out(course: "Course", content: bytes, output: Path | None, remarks: Iterable[str]) -> None:
+def put_out(
+    course: "Course",
+    content: bytes,
+    output: Path | None,
+    remarks: Iterable[str],
+    private: bool = False,
+) -> None:
     """Write a table to a file that git ignores, or print it. Remarks go to standard error."""
     from autograder.course.files import write_file
     from autograder.course.gitignore import keep_out_of_git
 
     if output:
         keep_out_of_git(course, output)
-        write_file(output, content)
+        write_file(output, content, private)
     else:
         typer.echo(content, nl=False)
     say_all(remarks, err=True)
     if output:
         say(f"Wrote {output}.", err=True)
+
+
+def open_site(course: "Course", assignment: str | None, port: int, browser: bool) -> None:
+    """Serve the site to whoever runs this, until they interrupt."""
+    from autograder.cli.show import site as show
+    from autograder.web.server import Serving, serve_locally
+
+    def ready(serving: Serving) -> None:
+        say_all(show.marking(serving))
+
+    serve_locally(course, assignment, port, browser, ready)
 
 
 @contextlib.contextmanager

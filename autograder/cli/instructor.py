@@ -24,6 +24,7 @@ from autograder.cli.app import (
     one_or_all,
     pairs,
     put_out,
+    say,
     say_all,
 )
 from autograder.errors import UserError
@@ -66,19 +67,76 @@ def roster(
 
 
 @app.command()
+def invite(
+    people: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Students or staff. [default: everyone]"),
+    ] = None,
+    days: Annotated[
+        float, typer.Option(metavar="N", min=0.01, max=730, help="How long the links work.")
+    ] = 180,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="End their links and sessions instead.")
+    ] = False,
+    output: OutputOption = None,
+    course: CourseOption = None,
+) -> None:
+    """Make personal links to the site, as CSV for a mail merge."""
+    from autograder.cli.show import site as show
+    from autograder.web import invitations
+
+    opened = course_in(course)
+    if revoke and not people:
+        raise UserError("Name those whose links are to end, or write: invite all --revoke")
+    if revoke:
+        return say_all(show.revoked(invitations.revoke(opened, people or [])))
+    made = invitations.invite(opened, people or [], timedelta(days=days))
+    put_out(opened, show.table(made), output, show.invited(opened, made), private=True)
+
+
+@app.command()
+def serve(
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="To listen on. [default: 127.0.0.1]")
+    ] = None,
+    port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: 8890]")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Submissions at once. [default: cores]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+    ] = None,
+    course: CourseOption = None,
+) -> None:
+    """Run the course's site: hand in, see results, mark and appeal."""
+    from autograder.cli.show import site as show
+    from autograder.grading.batch import Options
+    from autograder.web.server import serve
+
+    options = Options(jobs=jobs, scheduler=scheduler)
+    serve(course_in(course), host, port, options, lambda it: say_all(show.serving(it)))
+
+
+@app.command()
 def publish(
     assignment: AssignmentArgument,
     feedback: Annotated[bool, typer.Option("--feedback", help="Hand out the feedback.")] = False,
     now: Annotated[bool, typer.Option("--now", help="Even if a deadline is still open.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Take it off the site again.")] = False,
     course: CourseOption = None,
 ) -> None:
-    """Hand out the release or the feedback through the exchange."""
+    """Hand out the release or the feedback on the site or the exchange."""
     from autograder.cli.show import results as show
     from autograder.cli.show.words import still_open
-    from autograder.grading.publish import TooEarly, publish, publish_feedback
+    from autograder.grading.publications import TooEarly
+    from autograder.grading.publish import publish, publish_feedback, withdraw
 
     opened = course_in(course)
     name = opened.assignment(assignment)
+    if undo:
+        withdraw(opened, name, feedback)
+        what = f"The feedback on {name}" if feedback else name
+        return say(f"{what} is off the site. Whatever is in the exchange stays there.")
     if not feedback:
         return say_all(show.published(opened, publish(opened, name)))
     try:
@@ -150,7 +208,8 @@ def adjust(
 ) -> None:
     """Set a student's mark, give a question to everyone, or drop it."""
     from autograder.cli.show import marking as show
-    from autograder.marking.adjust import adjust, read_points, rule
+    from autograder.marking.adjust import adjust, rule
+    from autograder.marking.numbers import read_number
 
     if [points is not None, full, drop, automatic].count(True) != 1:
         raise UserError("Give one of --points N, --full, --drop and --automatic.")
@@ -161,7 +220,7 @@ def adjust(
             raise UserError(
                 "--drop is for the whole class. For one student, use --full or `excuse`."
             )
-        given = None if points is None else read_points(points)
+        given = None if points is None else read_number(points, "--points")
         done = adjust(opened, name, question, student, "full" if full else given, why)
     elif points is not None or question is None:
         raise UserError(

@@ -19,6 +19,7 @@ from autograder.cli.app import (
     StudentOption,
     app,
     course_in,
+    open_site,
     pairs,
     progress_bar,
     put_out,
@@ -170,23 +171,18 @@ def mark(
         typer.Option("--import", metavar="FILE", help="Enter a sheet's marks and comments."),
     ] = None,
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="formgrader's port, or a free one near it.")
+        int, typer.Option(min=0, max=65535, help="The site's port, or else a free one.")
     ] = 8890,
-    browser: Annotated[bool, typer.Option(help="Open formgrader in the browser.")] = True,
+    browser: Annotated[bool, typer.Option(help="Open the site in the browser.")] = True,
     course: CourseOption = None,
 ) -> None:
-    """Mark written answers, in formgrader or in a spreadsheet."""
+    """Mark written answers, in the browser or in a spreadsheet."""
     opened = course_in(course)
     name = assignment and opened.assignment(assignment)
     if (export and sheet) or ((question or section) and not export):
         raise UserError("Give --import FILE, or --export FILE with any --question and --section.")
     if not (export or sheet):
-        from autograder.marking.mark import open_formgrader
-
-        def ready(address: str) -> None:
-            say(f"Mark at {address}\nPress Ctrl-C to stop.")
-
-        return open_formgrader(opened, name, port, browser, ready)
+        return open_site(opened, name, port, browser)
     if not name:
         raise UserError("Name the assignment that the sheet is for.")
 

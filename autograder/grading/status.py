@@ -21,6 +21,7 @@ NextStep = Literal[
     "release again",
     "release",
     "hand out",
+    "serve",
     "collect",
     "collect a download",
     "grade",
@@ -92,14 +93,15 @@ def _next_step(
 ) -> NextStep:
     course, name = book.course, ledger.name
     published = bool(course.id) and (exchange_root(course) / course.id / "outbound" / name).is_dir()
+    on_site = bool(course.settings.url and ledger.published("assignment"))
     statuses = {one.status for one in standings} - {are.MISSING, are.EXCUSED}
     if source_changed(ledger):
         return "release again"
     if not statuses:
         if not course.path("release", name).is_dir():
             return "release"
-        if published:
-            return "collect"
+        if published or on_site:
+            return "collect" if published else "serve"
         return "collect a download" if ledger.due and ledger.due < datetime.now(UTC) else "hand out"
     if statuses & {are.UNGRADED, are.CHANGED}:
         return "grade"
@@ -110,9 +112,10 @@ def _next_step(
     if statuses != {are.GRADED}:
         return "settle"
     works = Works(book, name)
-    if not all(is_current(works, one) for one in standings if gets_feedback(book, one)):
+    shown = (one for one in standings if gets_feedback(book, one))
+    if not on_site and not all(is_current(works, one) for one in shown):
         return "feedback"
-    if not published:
+    if not published and (not on_site or ledger.published("feedback")):
         return "export"
     return "wait" if is_open else "publish feedback"
 

@@ -55,7 +55,7 @@ def read_download(
         person = Person(last=label, ids=(("label", label),))
         return bool(directory.with_id(person) or directory.with_name(person))
 
-    reader, released = Reader(path), _released(course, assignment)
+    reader, released = Reader(path), released_names(course, assignment)
     download = Download(
         reader, zone, assignment, released, is_student, exchange_zone=course.exchange_zone
     )
@@ -89,7 +89,7 @@ def read_exchange(
     return _keep(course, assignment, reader, found, remarks)
 
 
-def _released(course: Course, assignment: str) -> set[str]:
+def released_names(course: Course, assignment: str) -> set[str]:
     given = walk(course.path("source", assignment), course.ignored, follow_links=True)
     return {name for name, _ in given}
 
@@ -122,7 +122,7 @@ def _refuse_other_assignment(
 def _keep(
     course: Course, assignment: str, reader: Reader, found: Sequence[Upload], remarks: list[str]
 ) -> Delivery:
-    arrivals, released = [], _released(course, assignment)
+    arrivals, released = [], released_names(course, assignment)
     for upload in found:
         if not upload.entries or not upload.people:
             who = ", ".join(person.name or person.ids[0][1] for person in upload.people)

@@ -90,7 +90,7 @@ def collect(
     keep_out_of_git(course, source, times, worksheet)
     with opened(course) as book:
         delivery = None
-        if source or not sheets:  # before the change, which would keep formgrader waiting
+        if source or not sheets:  # before the change, which would keep other commands waiting
             delivery = _read(book, assignment, source, zone, force)
         with book.change(assignment):
             ledger, students = book.ledger(assignment), book.students

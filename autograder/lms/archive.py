@@ -120,6 +120,10 @@ class Reader:
                 entries += self._admit(text, prefix, info.st_size, read, info.st_mode)
         return entries
 
+    def given(self, name: str, content: bytes) -> list[Entry]:
+        """Return the entry of a file that is in memory, unless its name is refused."""
+        return self._admit(name, "", len(content), lambda: content)
+
     def unzip(self, entry: Entry, most: int = MAX_FILES) -> list[Entry]:
         """Return the files of an inner archive, if it has `most` or fewer. Raises Unreadable."""
         return self._zip(io.BytesIO(entry.read()), f"{entry.path}/", most)

@@ -68,13 +68,6 @@ def adjust(
         return Adjusted(assignment, title, one.max_score, one.max_score, tuple(differences))
 
 
-def read_points(text: str) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise UserError(f"--points: {text!r} is not a number. Write one like 2.5.") from None
-
-
 def _set(
     ledger: Ledger,
     attempt: Attempt,
@@ -118,7 +111,7 @@ def _take_back(
         else:
             is_undone, before = True, []
         if is_undone and before:
-            marks.restore(ledger, attempt, seen, before[0], why)
+            marks.restore(ledger, attempt, seen, before[0], comment=seen.comment, why=why)
         elif is_undone:
             marks.give(ledger, attempt, seen, score=None, extra=None, why=why)
 

@@ -88,7 +88,7 @@ def _written_questions(ledger: Ledger, name: str | None) -> list[Question]:
         names = ", ".join(dict.fromkeys(question.name for question in written)) or "none"
         raise UserError(
             f"{ledger.name} has no written answer{f' {name!r}' if name else ''}. It has: {names}. "
-            "Mark tasks in formgrader (`autograder mark`), and change automatic scores there or "
+            "Mark tasks on the site (`autograder mark`), and change automatic scores there or "
             "with `autograder adjust`."
         )
     return chosen
@@ -100,9 +100,9 @@ def _line(key: str, title: str, score: Score, shown: ShownQuestion, students: in
     if score.outdated and score.manual is not None:
         notes.append(f"An earlier answer got {number(score.manual)}.")
     if cell.cell_type == "code":
-        notes.append("Its output and figures are in formgrader.")
+        notes.append("Its output and figures are on the site.")
     elif re.search(r"!\[|<img", shown.answer):
-        notes.append("Its pictures are in formgrader.")
+        notes.append("Its pictures are on the site.")
     return [
         key,
         title,

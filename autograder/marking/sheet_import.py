@@ -6,7 +6,6 @@ since the export is a clash, and its row is listed instead of entered.
 
 import math
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -25,11 +24,11 @@ from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standings import EXCUSED, Standing
 from autograder.lms.formulas import as_typed
 from autograder.lms.table import read_table
+from autograder.marking.numbers import as_number
 from autograder.marking.sheet_keys import Entered, answer_part, entered, read_key, state_part, tidy
 from autograder.records import Record
 
 MAX_PROBLEMS = 20
-NUMBER = re.compile(r"([0-9]+([.,][0-9]*)?|[.,][0-9]+)([Ee][+-]?[0-9]+)?")
 Obstacle = Literal["not graded", "answer changed", "clash", "ruled", "removed"]
 
 
@@ -169,9 +168,8 @@ def _marks(ledger: Ledger, answer: _Answer) -> list[Mark]:
 
 def _score(ledger: Ledger, answer: _Answer, out_of: float, until: datetime | None) -> marks.Score:
     """Return how the answer stood at that time, or stands now, if it were worth `out_of`."""
-    given = [mark for mark in _marks(ledger, answer) if until is None or mark.at <= until]
     question = replace(answer.question, points=out_of)
-    return marks.own_score(ledger, question, answer.attempt, given)
+    return marks.own_score(ledger, question, answer.attempt, _marks(ledger, answer), until)
 
 
 def _lacks_its_mark(ledger: Ledger, row: _Filled, why: str) -> bool:
@@ -313,9 +311,9 @@ def _validate(
 def _number(typed: str, most: float) -> float | None:
     if not typed:
         return None
-    if not NUMBER.fullmatch(typed):
+    mark = as_number(typed)
+    if mark is None or mark < 0:
         raise ValueError(f"the mark {typed!r} is not a number from 0 to {most:g}")
-    mark = float(typed.replace(",", "."))
     if mark > most:
         raise ValueError(f"the mark {typed} is more than the question's {most:g}")
     return mark

@@ -8,13 +8,14 @@ from autograder.gradebook.standings import Standing
 
 
 def is_settled(ledger: Ledger, one: Standing, flagged: Container[str]) -> bool:
-    """Return whether a marker has cleared the work's flag, or decided every point that it lost."""
+    """Return whether staff have said so, or have decided every point that the work lost."""
     if not one.graded or one.score is None:
         return False
     summary, copy = ledger.summaries[one.graded.id], ledger.copies.get(one.label)
     if not summary.doubts:
         return False
-    if copy and copy.result == result_digest(one.graded, summary) and one.label not in flagged:
+    result = result_digest(one.graded, summary)
+    if result in ledger.checked or (copy and copy.result == result and one.label not in flagged):
         return True
     automatic = [it for it in one.scores if it.question.is_automatic]
     by_hand = [it for it in automatic if it.manual is not None and not it.outstanding]

@@ -1,7 +1,8 @@
 """A student's feedback on one notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -27,8 +28,18 @@ class Fix(Record, frozen=True):
         return sum(question.lost for question in self.questions)
 
 
-def feedback_page(course: str, assignment: str, source: Notebook, work: Work, given: Path) -> str:
-    """The notebook's text may show pictures from the folder of `given` files."""
+def feedback_page(
+    course: str,
+    assignment: str,
+    source: Notebook,
+    work: Work,
+    given: Path,
+    site: Mapping[str, Any] = {},
+) -> str:
+    """The notebook's text may show pictures from the folder of `given` files.
+
+    `site` makes it a page of the site, with `extras` to put at the top and under each question.
+    """
     work = _for_student(work)
     safe = sanitiser_for([given, *work.folders[1:]], source)
     cells = []
@@ -42,6 +53,8 @@ def feedback_page(course: str, assignment: str, source: Notebook, work: Work, gi
     }
     fixes = _fixes(questions)
     return TEMPLATES.get_template("feedback.html").render(
+        {"extras": {}, **site},
+        markdown=safe.markdown,
         course=course,
         assignment=assignment,
         notebook=source.name,

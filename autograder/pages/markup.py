@@ -112,6 +112,10 @@ class Sanitiser:
             return Markup("<pre>{}</pre>").format(plain(text))
         return Markup(self._cleaner.clean(_markdown(text, self._definitions)))
 
+    def inline(self, text: str) -> Markup:
+        """Return one line of Markdown, without the paragraph around it."""
+        return self.markdown(text).strip().removeprefix(Markup("<p>")).removesuffix(Markup("</p>"))
+
     def html(self, text: str) -> Markup:
         """Return safe HTML, or nothing if it is too long: an output has a plain form as well."""
         text = self._detach(text, {})

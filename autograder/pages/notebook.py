@@ -44,12 +44,19 @@ def shown_cells(path: Path, source: Notebook | None, safe: Sanitiser) -> list[Sh
     Given the `source`, read-only cells have its released text whatever the file holds, and every
     question appears, even one that was added after the notebook was graded.
     """
+    cells = read_graded(path)
+    return show(list(_as_released(cells, source)) if source and cells else cells, source, safe)
+
+
+def read_graded(path: Path) -> list[Any]:
+    """Return the cells of a graded notebook as its file has them."""
     try:
-        cells = json.loads(path.read_bytes())["cells"]
+        return list(json.loads(path.read_bytes())["cells"])
     except (OSError, ValueError, KeyError):
         return []
-    if source:
-        cells = list(_as_released(cells, source))
+
+
+def show(cells: Sequence[Any], source: Notebook | None, safe: Sanitiser) -> list[Shown]:
     stubs = {it.grade_id: it for it in (source.cells if source else ()) if it.role in ANSWERS}
     return [_show(cell, safe, stubs) for cell in cells]
 

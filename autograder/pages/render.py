@@ -9,11 +9,15 @@ from markupsafe import Markup
 
 from autograder.checks.panel import SIGNS, findings, with_code
 from autograder.pages.markup import code, plain, shorten
-from autograder.pages.work import model_answer, title
+from autograder.pages.work import title
 
 
 def number(value: float) -> str:
     return f"{value:.2f}".rstrip("0").rstrip(".")
+
+
+def signed(value: float) -> str:
+    return f"−{number(-value)}" if value < 0 else f"+{number(value)}"
 
 
 def count(amount: float, noun: str) -> str:
@@ -29,9 +33,9 @@ def ticks(text: str) -> Markup:
 
 
 @functools.cache
-def asset(name: str) -> Markup:
+def asset(name: str, package: str = __package__) -> Markup:
     """Return a style sheet or script of ours, to build into a page."""
-    return Markup((files(__package__) / "templates" / name).read_text(encoding="utf-8"))
+    return Markup((files(package) / "templates" / name).read_text(encoding="utf-8"))
 
 
 TEMPLATES = Environment(
@@ -44,6 +48,7 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters.update(
     number=number,
+    signed=signed,
     counted=count,
     moment=moment,
     ticks=ticks,
@@ -52,5 +57,9 @@ TEMPLATES.filters.update(
     code=code,
 )
 TEMPLATES.globals.update(
-    asset=asset, findings=findings, signs=SIGNS, title=title, model_answer=model_answer
+    asset=asset,
+    findings=findings,
+    signs=SIGNS,
+    title=title,
+    layout="base.html",  # the site has its own
 )

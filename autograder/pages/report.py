@@ -30,12 +30,14 @@ def report_page(
     now: datetime,
     similarity: Similarity | None,
     probed: Sequence[ProbedAnswer] | None = None,
+    site: Mapping[str, Any] = {},
 ) -> str:
-    """`links` has the address of each student's feedback, where there is any."""
+    """`links` has the address of each student's own page. `site` makes it a page of the site."""
     scores = [work.score for work in works if work.score is not None]
     items = analysis.items(works)
     script = hashlib.sha256(asset("report.js").encode()).digest()
     return TEMPLATES.get_template("report.html").render(
+        site,
         course=course,
         assignment=assignment,
         now=now,

@@ -3,6 +3,7 @@
 from datetime import datetime
 from pathlib import Path
 
+from autograder.gradebook.facts import RubricItem
 from autograder.outcome import Outcome
 from autograder.records import AutoMark, Cell, Note, Record
 
@@ -21,6 +22,8 @@ class ShownQuestion(Record, frozen=True):
     bonus: bool = False
     ruling: str = ""  # "full" or "drop", if staff decided the question for everyone
     reason: str = ""  # why staff adjusted the mark, or made the ruling
+    items: tuple[RubricItem, ...] = ()  # that applied, without their notes for markers
+    adjustment: float = 0  # that the marker added to those
 
     @property
     def key(self) -> tuple[str, str]:

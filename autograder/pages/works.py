@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from autograder.errors import UserError
 from autograder.gradebook import attempts
 from autograder.gradebook.book import Gradebook
+from autograder.gradebook.facts import RubricItem
 from autograder.gradebook.marks import Score
 from autograder.gradebook.standings import EXCUSED, Standing, bonus_questions
 from autograder.pages.doubts import is_settled
@@ -96,6 +97,8 @@ class Works:
             bonus=it.question.key in self.bonus,
             ruling=ruling,
             reason=_reason(it),
+            items=_items(it),
+            adjustment=it.adjustment if it.items else 0,
         )
 
     def _folders(self, one: Standing) -> tuple[Path, ...]:
@@ -119,6 +122,7 @@ class Works:
                 it.comment,
                 _reason(it),
                 it.ruling is None,
+                *_items(it),
             )
             for it in (*one.scores, *one.commented)
         ]
@@ -134,6 +138,10 @@ def _reason(it: Score) -> str:
     if it.manual is not None and it.mark:
         return it.mark.reason
     return it.ruling.why if it.ruling else ""
+
+
+def _items(it: Score) -> tuple[RubricItem, ...]:
+    return tuple(replace(item, note="") for item in it.items)
 
 
 def _unanswered(source: Source) -> Iterator[ShownQuestion]:

@@ -125,7 +125,7 @@ def test_a_pasted_picture_is_shown_to_markers_and_stays_out_of_the_sheet(tmp_pat
     autograder(tmp_path, "grade", "lab")
     assert "3 answers in 3 rows" in autograder(tmp_path, "mark", "lab", "--export", "marks.csv")
     sheet = (tmp_path / "marks.csv").read_text()
-    assert len(sheet) < 1000 and "base64" not in sheet and "pictures are in formgrader" in sheet
+    assert len(sheet) < 1000 and "base64" not in sheet and "pictures are on the site" in sheet
     autograder(tmp_path, "feedback", "lab")
     page = (tmp_path / "feedback/ada/lab/lab.html").read_text()
     assert f'src="data:image/png;base64,{"A" * 5_000_000}"' in page

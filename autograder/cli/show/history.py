@@ -7,7 +7,7 @@ from autograder.cli.show.words import count, points, when
 from autograder.course.deadlines import duration
 from autograder.course.folder import Course
 from autograder.gradebook import facts
-from autograder.gradebook.attempts import BY_HAND, kept_in
+from autograder.gradebook.attempts import BY_HAND, SITE, kept_in
 from autograder.gradebook.facts import Attempt, Fact, Mark, Version
 from autograder.grading.history import History, TermHistory
 
@@ -77,6 +77,10 @@ def _attempt(course: Course, it: History, attempt: Attempt) -> str:
     time, origin = it.times[attempt.id], attempt.system
     if attempt.system == BY_HAND:
         origin = "mended in submitted/" if attempt.mends else "found in submitted/"
+    if attempt.system == SITE and attempt.mends:
+        origin = "mended on the site"
+    if attempt.held:
+        origin += f", {attempt.held}"
     if attempt.late:
         origin += ", marked LATE"
     folder = kept_in(course, it.assignment, attempt.files).relative_to(course.root)
@@ -118,6 +122,7 @@ class _Teller:
         work = history.standing.timing.work
         self.numbers = {it.id: n for n, it in enumerate(work.attempts if work else (), 1)}
         self.marks: dict[str, Mark] = {}
+        self.items: dict[tuple[str, int], facts.RubricItem] = {}  # by question and id
         self.version: Version | None = None
         self.group: tuple[int, ...] = ()
         self.settings: dict[str, str] = {}
@@ -129,7 +134,16 @@ class _Teller:
             case Mark():
                 return self._mark(fact)
             case Attempt():
-                return [f"{self._number(fact.id)} {'made by staff' if fact.mends else 'collected'}"]
+                how = "uploaded" if fact.system == SITE else "collected"
+                return [f"{self._number(fact.id)} {'made by staff' if fact.mends else how}"]
+            case facts.Rubric():
+                return self._rubric(fact)
+            case facts.Query():
+                return [f"{fact.kind} on {self.history.titles[fact.question]} {fact.text!r}"]
+            case facts.Reply():
+                return [f"reply {fact.text!r}"]
+            case facts.Publication():
+                return [f"{fact.what} {'published' if fact.shown else 'taken off the site'}"]
             case facts.TimeGiven():
                 return [f"{self._number(fact.attempt)} handed in {when(self.course, fact.time)}"]
             case facts.Preference():
@@ -175,10 +189,23 @@ class _Teller:
             texts.append(
                 f"{title} manual {points(before.score)} -> {points(mark.score)}{out_of}{on}"
             )
+            items = [self.items.get((mark.question, it)) for it in mark.items or ()]
+            texts += [f"{title} has {_item(it)}" for it in items if it]
         if mark.extra != before.extra:
             texts.append(f"{title} extra credit {points(before.extra)} -> {points(mark.extra)}")
         if mark.comment != before.comment:
             texts.append(f"{title} comment {repr(mark.comment) if mark.comment else 'removed'}")
+        return texts
+
+    def _rubric(self, rubric: facts.Rubric) -> list[str]:
+        """Tell only of the items that the student's mark has."""
+        mark, texts = self.marks.get(rubric.question), []
+        for item in rubric.items:
+            before = self.items.get((rubric.question, item.id), item)
+            self.items[rubric.question, item.id] = item
+            if mark and item.id in (mark.items or ()) and _item(before) != _item(item):
+                title = self.history.titles[rubric.question]
+                texts.append(f"{title} rescored, as {_item(before)} -> {_item(item)}")
         return texts
 
     def _groups(self, fact: facts.Groups) -> list[str]:
@@ -212,6 +239,10 @@ class _Teller:
             if old[key].points != it.points:
                 texts.append(f"{it.name} now worth {it.points:g}, not {old[key].points:g}")
         return [f"the source changed ({'; '.join(texts)})" if texts else "the source changed"]
+
+
+def _item(item: facts.RubricItem) -> str:
+    return f"{item.text!r} ({'removed' if item.removed else f'{item.points:+g}'})"
 
 
 def _change(change: facts.Change) -> str:

@@ -94,7 +94,10 @@ def published(course: Course, done: Published) -> Iterator[str]:
         yield f"The source is newer than this release: autograder release {name}"
     if done.is_again:
         yield "Students who have fetched it keep their own notebooks."
-    yield f"Students run: autograder fetch {name} --exchange {done.exchange}"
+    if course.settings.url:
+        yield f"Students find it at {course.settings.url}, while `autograder serve` runs."
+    if done.exchange:
+        yield f"Students run: autograder fetch {name} --exchange {done.exchange}"
 
 
 def feedback_published(done: FeedbackPublished) -> Iterator[str]:
@@ -103,4 +106,6 @@ def feedback_published(done: FeedbackPublished) -> Iterator[str]:
         yield from listed(f"Held back, {status}", students)
     yield from listed("No notebook came from them through the exchange", done.unaddressed)
     yield from listed("Published, but still awaiting manual marks", done.awaiting)
-    yield f"Students run: autograder fetch {done.assignment}"
+    yield from listed("The site shows it once their extension has ended", done.waiting)
+    if done.through_exchange:
+        yield f"Students run: autograder fetch {done.assignment}"

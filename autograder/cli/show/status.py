@@ -11,6 +11,7 @@ STEPS = {
     "release again": "autograder release {0}  (the source has changed)",
     "release": "autograder release {0}",
     "hand out": "autograder publish {0}, or hand out release/{0} through your LMS",
+    "serve": "autograder serve, so that students can hand in",
     "collect": "autograder collect {0}",
     "collect a download": "autograder collect {0} DOWNLOAD.zip",
     "grade": "autograder grade {0}",

@@ -94,7 +94,7 @@ function show(student) {
     student.submitted && `handed in ${student.submitted}`,
   ];
   const about = make("p", "quiet", facts.filter(Boolean).join(" · "));
-  if (student.link) about.append(" · ", Object.assign(make("a", "", "their feedback page"), { href: student.link }));
+  if (student.link) about.append(" · ", Object.assign(make("a", "", "their own page"), { href: student.link }));
   const notes = student.notes.map((note) => make("p", "note", texts[note]));
   dialog.replaceChildren(make("div", "", close, heading, about, ...notes, ...student.marks.map(questionDetail)));
   dialog.showModal();

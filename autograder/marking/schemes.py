@@ -1,0 +1,65 @@
+"""Reads an author's mark scheme as the first items of a rubric."""
+
+import re
+
+from msgspec.structs import replace
+
+from autograder.gradebook.facts import RubricItem
+from autograder.marking.numbers import as_number
+
+WORDS = {"half a": 0.5, "half": 0.5, "½": 0.5, "1/2": 0.5, "one": 1, "two": 2, "three": 3}
+_POINTS = rf"(?P<points>{'|'.join(WORDS)}|[+−-]?(?:\d+(?:[.,]\d+)?|\.\d+))"
+_UNIT = r"\s*(?:points?|marks?|pts?)\b\.?"
+_BULLET = re.compile(r"^\s*#*\s*(?:[-*+•]\s+|\d+[.)]\s+|\(?[a-z]\)\s+)?")
+# A line may hold several items, as in "1 point for the order, 1 for an example".
+_NEXT_ITEM = re.compile(
+    rf"[;,.]\s+(?:and\s+)?(?=(?:\d+(?:\.\d+)?|½)(?:{_UNIT}\s*(?::|for\b)|\s+for\b))"
+)
+_FORMS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"[*_]*[(\[]{_POINTS}(?:{_UNIT})?[)\]][*_:]*\s*(?P<text>.+)",
+        rf"[*_]*{_POINTS}{_UNIT}[*_]*\s*(?:[:–—-]|for\b|if\b)?[*_]*\s*(?P<text>.+)",
+        rf"{_POINTS}(?:\s*:|\s+for)\s+(?P<text>.+)",
+        rf"(?P<text>.+?)\s+[(\[]{_POINTS}(?:{_UNIT})?[)\]][.;]?",
+        rf"(?P<text>.+?)\s*[:–—-]\s+{_POINTS}{_UNIT};?",
+    )
+]
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[A-Z\"“])")
+
+
+def items_from(scheme: str, points: float) -> tuple[RubricItem, ...]:
+    """Students will read an item's first sentence. The rest of it is advice to markers."""
+    items: list[RubricItem] = []
+    for line in scheme.splitlines():
+        text = _BULLET.sub("", line).strip()
+        found = [_item(part, points) for part in _NEXT_ITEM.split(text)]
+        if all(found):
+            items += filter(None, found)
+        elif items and line[:1].isspace():  # a long item goes on
+            items[-1] = replace(items[-1], text=f"{items[-1].text} {text}")
+    if not items:
+        items = [RubricItem(0, "Correct.", points), RubricItem(0, "Partly correct.", points / 2)]
+    elif all(it.points <= 0 for it in items):
+        items.insert(0, RubricItem(0, "Answered.", points))
+    return tuple(_numbered(item, number) for number, item in enumerate(items, 1))
+
+
+def _item(text: str, most: float) -> RubricItem | None:
+    match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
+    if match is None or re.match(r"(?:each|per|in total|total)\b", match["text"], re.IGNORECASE):
+        return None
+    points = WORDS.get(match["points"].lower()) or as_number(match["points"])
+    if points is None or abs(points) > most:
+        return None
+    deducted = re.fullmatch(r"(?:off|less|deducted)\b:?\s*(?:for\b|if\b)?\s*(.+)", match["text"])
+    return RubricItem(0, deducted[1], -points) if deducted else RubricItem(0, match["text"], points)
+
+
+def _numbered(item: RubricItem, number: int) -> RubricItem:
+    first, *rest = _SENTENCE_END.split(item.text.strip(), maxsplit=1)
+    if re.match(r"[a-z]{2,}\b[^_(.]|a ", first):  # a word, and not a name in code or mathematics
+        first = first[0].upper() + first[1:]
+    return RubricItem(
+        number, f"{first.rstrip('.;, ')}.".replace("?.", "?"), item.points, "".join(rest)
+    )
