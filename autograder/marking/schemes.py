@@ -47,7 +47,9 @@ def items_from(scheme: str, points: float) -> tuple[RubricItem, ...]:
 
 def _item(text: str, most: float) -> RubricItem | None:
     match = next(filter(None, (form.fullmatch(text) for form in _FORMS)), None)
-    if match is None or re.match(r"(?:each|per|in total|total)\b", match["text"], re.IGNORECASE):
+    if match is None or re.match(
+        r"(?:each(?: for\b|:|$)|per\b|in total\b|total\b)", match["text"], re.IGNORECASE
+    ):
         return None
     points = WORDS.get(match["points"].lower()) or as_number(match["points"])
     if points is None or abs(points) > most:
@@ -58,7 +60,9 @@ def _item(text: str, most: float) -> RubricItem | None:
 
 def _numbered(item: RubricItem, number: int) -> RubricItem:
     first, *rest = _SENTENCE_END.split(item.text.strip(), maxsplit=1)
-    if re.match(r"[a-z]{2,}\b[^_(.]|a ", first):  # a word, and not a name in code or mathematics
+    if re.match(
+        r"[a-z]{2,}([ ,:]|\.?$)|a ", first
+    ):  # a word, and not a name in code or mathematics
         first = first[0].upper() + first[1:]
     return RubricItem(
         number, f"{first.rstrip('.;, ')}.".replace("?.", "?"), item.points, "".join(rest)

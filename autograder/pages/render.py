@@ -24,8 +24,9 @@ def count(amount: float, noun: str) -> str:
     return f"1 {noun}" if number(amount) == "1" else f"{number(amount)} {noun}s"
 
 
-def moment(time: datetime) -> str:
-    return f"{time.day} {time:%b %Y, %H:%M %Z}"
+def moment(time: datetime, seconds: bool = False) -> str:
+    clock = f"{time:%H:%M:%S}" if seconds else f"{time:%H:%M}"
+    return f"{time.day} {time:%b %Y}, {clock} {time:%Z}"
 
 
 def ticks(text: str) -> Markup:

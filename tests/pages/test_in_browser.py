@@ -8,9 +8,7 @@ from starter_class import (
     CENTRE,
     HOSTILE_NAME,
     NAME,
-    SCHEME,
     WRITTEN,
-    as_stock_nbgrader_left_it,
     feedback,
     hand_in,
     regrade,
@@ -20,12 +18,10 @@ from starter_class import (
 
 from autograder.course.folder import open_course
 from autograder.grading.report import write_report
-from autograder.marking.adjust import adjust
 from autograder.sandbox.outside.host import obstacle
 
 expect.set_options(timeout=60_000)
 JUPYTER = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
-MARK = ["autograder", "mark", "--no-browser", "--port=0"]
 
 
 def assert_quiet(page):
@@ -90,87 +86,31 @@ def test_the_report_sorts_searches_and_leads_to_each_student(folder, page):
     page.locator("#class tbody button").click()
     expect(page.locator("dialog")).to_contain_text("Data of any shape (hidden)")
     assert_quiet(page)
-    page.get_by_role("link", name="their feedback page").click()
+    page.get_by_role("link", name="their own page").click()
     expect(page.locator(".total")).to_contain_text("4")
 
 
-def read_eves_work(page, folder, server):
+def test_formgrader_in_jupyter_points_to_the_site_and_runs_no_students_file(folder, page, serve):
+    server, token = serve(folder, "jupyter_server", *JUPYTER)
+    page.request.get(f"{server}/api/status{token}")  # logs in
     work = server + submissions(folder)["eve"]
     page.goto(work)
-    expect(page.locator(f"#{WRITTEN}")).to_have_class("score tabbable needs_manual_grade")
-    expect(page.locator(".scheme")).to_contain_text(SCHEME)
-    assert page.locator("input.score").count() == 3
+    expect(page.locator("main")).to_contain_text(f"autograder mark {NAME}")
+    assert page.locator("input, textarea").count() == 0
     assert_quiet(page)
     for name in ["page.html", "drawing.svg"]:
         assert page.goto(work + name).ok
         assert page.evaluate("window.ran") is None
-    page.problems.clear()  # the browser's word that it blocked their scripts
-
-
-def test_a_marker_enters_a_mark_in_formgrader(folder, page, serve):
-    server, token = serve(folder, *MARK)
-    assert "/login" in page.request.get(server + submissions(folder)["ben"]).url
-    page.goto(f"{server}/formgrader/gradebook/{NAME}/{NAME}{token}")
-    expect(page.locator("#main-table tr")).to_have_count(7)
-    assert page.request.get(f"{server}/api/kernels").status == 404
-    for address in submissions(folder).values():
-        assert page.goto(server + address).ok
-        expect(page.locator("#check_centre_extra_credit")).to_have_attribute("placeholder", "0")
-    read_eves_work(page, folder, server)
-
-    page.goto(server + submissions(folder)["ben"])
-    page.wait_for_function("() => formgrader.grades?.loaded && formgrader.comments.loaded")
-    for field, text in [(WRITTEN, "1.5"), (f"{WRITTEN}-comment", "Which *distances*?")]:
-        page.locator(f"#{field}").fill(text)
-        with page.expect_response(lambda response: response.request.method == "PUT"):
-            page.keyboard.press("Tab")
-    assert totals(folder)["ben"] == ("graded", 5.5)
-    assert_quiet(page)
-    page.goto(feedback(folder, "ben")[0].as_uri())
-    expect(page.locator(f"#q-{WRITTEN}")).to_contain_text("1.5 / 2")
-    expect(page.locator(f"#q-{WRITTEN} em")).to_have_text("distances")
-
-
-def test_a_bonus_takes_a_mark_and_an_open_page_undoes_no_newer_one(folder, page, serve):
-    def enter(field, text):
-        page.locator(f"#{field}").fill(text)
-        with page.expect_response(lambda response: response.request.method == "PUT"):
-            page.keyboard.press("Tab")
-
-    with (folder / "course_config.py").open("a") as settings:
-        settings.write(f"assignments[{NAME!r}]['bonus'] = [{WRITTEN!r}]")
-    server, token = serve(folder, *MARK)
-    page.goto(server + submissions(folder)["ben"] + token)
-    page.wait_for_function("() => formgrader.grades?.loaded && formgrader.comments.loaded")
-    expect(page.locator("main")).to_contain_text("This is a bonus question.")
-    enter(WRITTEN, "1")
-    assert totals(folder)["ben"] == ("graded", 5)
-    adjust(open_course(folder), NAME, WRITTEN, "ben", 2, "Appeal")
-    enter(f"{WRITTEN}_extra_credit", "0.5")
-    assert totals(folder)["ben"] == ("graded", 6.5)
-    expect(page.locator(f"#{WRITTEN}")).to_have_value("2")
-    assert_quiet(page)
-
-
-def test_formgrader_opened_the_stock_way_is_as_safe(folder, page, serve):
-    server, token = serve(folder, "jupyter_server", *JUPYTER)
-    page.request.get(f"{server}/api/status{token}")  # logs in
-    read_eves_work(page, folder, server)
 
 
 @pytest.mark.skipif(bool(obstacle()), reason="confinement test: this host cannot confine")
-def test_in_a_stock_course_the_autograde_button_uses_our_grader(folder, page, serve):
-    (folder / "course_config.py").unlink()
-    (folder / "nbgrader_config.py").write_text("c.CourseDirectory.course_id = 'my-course'\n")
-    as_stock_nbgrader_left_it(folder)
+def test_formgraders_autograde_button_uses_our_grader(folder, page, serve):
     hand_in(folder, "fay", {"centre": CENTRE})
-    server, token = serve(folder, *MARK)
-    page.goto(f"{server}{submissions(folder)['eve']}{token}")  # as if nbgrader had graded it
-    expect(page.locator("#check_centre")).to_have_attribute("placeholder", "4")
+    server, token = serve(folder, "jupyter_server", *JUPYTER)
+    page.request.get(f"{server}/api/status{token}")
     page.goto(f"{server}/formgrader/manage_submissions/{NAME}")
     page.locator("#main-table tr", has_text="fay").locator(".autograde a").click()
     expect(page.locator(".modal-title")).to_have_text("Success")
-    assert sql(folder, "SELECT count(record) FROM autograder_grading") == [(1,)]
     assert totals(folder)["fay"] == ("graded", 4)
     assert_quiet(page)
 

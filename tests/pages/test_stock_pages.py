@@ -56,6 +56,6 @@ def test_staff_see_what_the_hidden_assert_said(course):
     assert "for 7391" in words(write_report(course, "lab").read_text())
 
 
-def test_a_task_is_for_formgrader(course, tmp_path):
+def test_a_task_is_not_for_a_sheet(course, tmp_path):
     with pytest.raises(UserError, match="Mark tasks"):
         export_sheet(course, "lab", tmp_path / "sheet.csv")

@@ -12,6 +12,7 @@ from autograder.gradebook.marks import Clash, Score
 from autograder.gradebook.standings import bonus_questions
 from autograder.marking import queries, rubrics, saving
 from autograder.marking.answers import Answer, Answers, about
+from autograder.marking.progress import progress
 from autograder.marking.saving import AnswerChanged, Seen, Typed
 from autograder.pages.answer import AnswerPage
 from autograder.web.responses import whole_number
@@ -34,9 +35,8 @@ def listing(visit: Visit) -> Response:
             (it, finding.anonymous(ledger, it.attempt), answers.text(it.members[0]).text)
             for it in chosen[start : start + PAGE_ROWS]
         ]
-        others = (it for one in book.standings(ledger.name) if one.is_current for it in one.scores)
-        unfinished = {it.question for it in others if it.outstanding} - {answers.question}
-        following = next((it for it in ledger.questions if it in unfinished), None)
+        others = (it for it in progress(book, ledger.name) if it.question != answers.question)
+        following = next((it.question for it in others if it.waiting), None)
         values = _common(visit, answers) | {
             "taken": answers.with_others(visit.visitor.browser),
             "doubted": answers.doubted(),

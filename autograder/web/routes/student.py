@@ -19,6 +19,7 @@ from autograder.intake.uploads import Refused, TooMany, hand_in
 from autograder.marking import queries
 from autograder.pages.early import early
 from autograder.pages.feedback import feedback_page
+from autograder.pages.render import moment
 from autograder.pages.works import Works
 from autograder.records import Result
 from autograder.web.attempt_rows import attempt_rows, cost_of_lateness
@@ -81,6 +82,7 @@ def assignment(visit: Visit) -> Response:
     return visit.page(
         "assignment.html",
         **values,
+        exactly=lambda time: moment(time.astimezone(site.course.settings.zone), seconds=True),
         one=one,
         rows=rows,
         row=row,

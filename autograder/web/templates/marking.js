@@ -44,8 +44,9 @@
     if (element.matches("summary")) {
       const details = element.parentElement;
       details.open = !details.open;
-      if (details.open) details.querySelector("input:not([type=hidden]), textarea, button")?.focus();
-      else leaveBox();
+      if (!details.open) return leaveBox();
+      details.querySelector("input:not([type=hidden]), textarea, button")?.focus();
+      details.scrollIntoView({ block: "nearest" });
     } else if (element.matches("textarea, input:not([type=checkbox])")) element.focus();
     else {
       element.click();
@@ -66,7 +67,7 @@
     // A key that is held down, or pressed during a save, must not reach an answer that nobody has read.
     const isEarly = event.repeat || site.isBusy();
     if (key === "Enter") {
-      if (target.matches("a, summary") || (target.matches("button, textarea") && !withCtrl)) {
+      if (target.matches("a, summary") || (target.matches("button, textarea:not([data-line])") && !withCtrl)) {
         if (isEarly && !inBox) event.preventDefault();
         return;
       }

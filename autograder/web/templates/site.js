@@ -77,6 +77,7 @@ const site = (() => {
     target.focus({ preventScroll: !then });
     if (!isSamePage) scrollTo(0, 0);
     shownPath = location.pathname;
+    document.getElementById("spoken").textContent = `${document.querySelector(".news")?.innerText ?? ""} ${page.title}`;
     start();
   }
 

@@ -82,10 +82,7 @@ class ClassSite:
         """Open one student's answer, as a marker who has asked for the names would."""
         listed = self.overview(who).soup.find("b", string=question).parent["href"]
         page = self[who].get(f"{listed.removeprefix('/course')}?names=1")
-        row = next(
-            it for it in page.soup.select("tr td:first-child") if student in it.div.get_text()
-        )
-        return self[who].get(row.a["href"].removeprefix("/course"))
+        return self[who].get(page.soup.find("a", string=student)["href"].removeprefix("/course"))
 
     def publish_feedback(self):
         return self.overview().press("Publish the feedback", now="on")

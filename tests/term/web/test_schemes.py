@@ -1,0 +1,50 @@
+"""A mark scheme, as authors write one, becomes a rubric."""
+
+import pytest
+from harness import ROOT
+
+from autograder.course.folder import open_course
+from autograder.course.source import read_source
+from autograder.marking.schemes import items_from
+
+FALLBACK = [("Correct.", 2), ("Partly correct.", 1)]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "items"),
+    [
+        ("1 point for the order, 1 for an example.", [("The order.", 1), ("An example.", 1)]),
+        ("1 mark for sign; 0.5 marks for size", [("Sign.", 1), ("Size.", 0.5)]),
+        ("- 1 point: it is\n  too low\n* 1 pt - why", [("It is too low.", 1), ("Why.", 1)]),
+        ("1. Names it (1 point)\n2. Shows it [0,5]", [("Names it.", 1), ("Shows it.", 0.5)]),
+        ("# [2] uses `np.mean`", [("Uses `np.mean`.", 2)]),
+        ("**1 point:** $x$ is 0", [("$x$ is 0.", 1)]),
+        ("Half a point for units\nAxes: 1 point", [("Units.", 0.5), ("Axes.", 1)]),
+        ("-1 point: no units", [("Answered.", 2), ("No units.", -1)]),
+        ("2 points: right\n1 point off for a slip", [("Right.", 2), ("A slip.", -1)]),
+        ("1 point each for mean and spread", FALLBACK),
+        ("2 points in total", FALLBACK),
+        ("10 points: too many", FALLBACK),
+        ("Axes must be labelled.", FALLBACK),
+        ("", FALLBACK),
+    ],
+)
+def test_items(scheme, items):
+    assert [(it.text, it.points) for it in items_from(scheme, 2)] == items
+
+
+def test_advice_after_the_first_sentence_is_for_markers():
+    [item] = items_from("2 points: a remedy, e.g. Ridge. Accept dropping it.", 2)
+    assert (item.text, item.note) == ("A remedy, e.g. Ridge.", "Accept dropping it.")
+
+
+def test_each_scheme_of_our_course_gives_items_that_make_up_its_points():
+    course = open_course(ROOT)
+    sources = (read_source(course, name) for name in course.assignments())
+    cells = [
+        it for source in sources for book in source.notebooks for it in book.cells if it.scheme
+    ]
+    assert len(cells) > 10
+    for cell in cells:
+        items = items_from(cell.scheme, cell.points)
+        assert len(items) > 1 and sum(it.points for it in items) == cell.points, cell.grade_id
