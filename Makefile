@@ -4,8 +4,8 @@ READY := .venv/ready
 
 .PHONY: demo test test-slow lint bench bench-similarity browser
 
-demo: $(READY)  ## Grade a simulated class on every assignment, in ./demo
-	$(BIN)/autograder demo demo
+demo: $(READY)  ## Grade a simulated class in ./demo; DEMO=--all grades every assignment
+	$(BIN)/autograder demo demo $(DEMO)
 
 test: lint browser
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
@@ -25,7 +25,7 @@ bench: $(READY) .venv/otter/ready  ## Every figure of docs/performance.md; BENCH
 bench-similarity: $(READY) .venv/copydetect/ready  ## Every figure of docs/similarity.md
 	$(BIN)/python benchmarks/similarity.py --copydetect .venv/copydetect/bin/python $(BENCH)
 
-# The browser tests skip themselves without Chromium. Only root can install it unasked.
+# Without Chromium the browser tests skip, or under .ci/run fail. Only root can install it unasked.
 browser:
 	@command -v chromium >/dev/null || { [ "$$(id -u)" = 0 ] && command -v apt-get >/dev/null \
 		&& apt-get update -qq && apt-get install -y -qq chromium >/dev/null; } \

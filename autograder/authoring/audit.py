@@ -1,37 +1,31 @@
 """`audit`: tries an assignment's checks on known mistakes, other right answers and mutants."""
 
 import time
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import partial
 
 from msgspec.structs import replace
 
 from autograder.authoring import luck
 from autograder.authoring.chains import try_chains
+from autograder.authoring.declared import loses_points, try_declared
 from autograder.authoring.mutants import Mutant, mutants
 from autograder.authoring.offers import Survivor, mutated_work, offers
-from autograder.checks.declarations import Check, Variant, read_check
+from autograder.checks.declarations import Check, read_check
 from autograder.course.exercises import questions_by_answer
 from autograder.course.folder import Course
 from autograder.course.source import for_judge, read_source
 from autograder.errors import UserError
-from autograder.judge.notebook.variants import runnable
 from autograder.judge.notebook.versions import version, worked
 from autograder.judge.probing.jobs import Finding
-from autograder.judge.scoring.agreeable import ADVICE, agreeable_answer
 from autograder.judge.workers.pool import Pool
 from autograder.records import (
     Assignment,
-    AutoMark,
     Cell,
     Notebook,
     OtherAnswer,
-    Result,
     Source,
     Submission,
 )
-from autograder.roles import checked_names
 from autograder.sandbox.outside.host import obstacle
 
 SEEDS = 20
@@ -113,7 +107,7 @@ def audit(course: Course, name: str, seeds: int = SEEDS) -> Audit:
     try:
         targets = _targets(source)
         with Pool(assignment) as pool:
-            problems, broken = _try_declared(source, pool, seeds)
+            problems, broken = try_declared(source, pool, seeds)
             by_luck, remarks = luck.findings(source, pool, luck.watch(source, pool), seeds)
             problems += by_luck
             if not broken:
@@ -141,80 +135,6 @@ def _targets(source: Source) -> list[_Target]:
     return list(found.values())
 
 
-def declared_answers(source: Source, pool: Pool, seeds: int) -> list[str]:
-    """Return how the checks misjudge the reference, the mistakes and the alternatives."""
-    problems, _ = _try_declared(source, pool, seeds)
-    return problems
-
-
-def _try_declared(source: Source, pool: Pool, seeds: int) -> tuple[list[str], bool]:
-    """Return the problems, and whether any check could not be run at all."""
-    tries: list[tuple[OtherAnswer, Variant, bool]] = []  # each says whether the answer is wrong
-    problems: dict[str, list[int]] = defaultdict(list)  # with the seeds that show them
-    every = tuple(range(seeds))
-    for notebook in source.notebooks:
-        for cell in (it for it in notebook.cells if it.role == "check"):
-            check = runnable(notebook, cell, read_check(cell.source, cell.released))
-            for hint, count in Counter(it.text for it in check.mistakes).items():
-                if count > 1:
-                    problems[f"{cell.grade_id}: {count} mistakes share the hint {hint!r}"] = []
-            attempt = partial(OtherAnswer, notebook.name, cell.grade_id)
-            for it in check.alternatives or [Variant("", "", "")]:
-                tries.append((attempt(it.code, every), it, False))
-            for it in check.mistakes:  # only seed 0 grades students, so it alone gives hints
-                tries.append((attempt(it.code), it, True))
-                if seeds > 1:
-                    tries.append((attempt(it.code, every[1:], quick=True), it, True))
-    broken = False
-    for (job, variant, wrong), graded in pool.run((it, it[0]) for it in tries):
-        if graded.result.status != "graded":
-            broken = True
-            problems[graded.result.reason] = []
-        for seed, mark in zip(job.seeds, graded.result.marks, strict=False):
-            if problem := _misjudged(mark, variant, wrong, diagnosed=not job.quick):
-                problems[f"{job.grade_id}: {problem}"].append(seed)
-    described = [] if broken else _agreeable(source, pool)
-    for text, failing in sorted(problems.items()):
-        if 0 < len(failing) < seeds:
-            text += f" (seeds {', '.join(map(str, sorted(failing)))})"
-        described.append(text)
-    return described, broken
-
-
-def _agreeable(source: Source, pool: Pool) -> list[str]:
-    """Return the checks on which an object that agrees with everything earns full marks."""
-    jobs = []
-    for notebook in source.notebooks:
-        for cell in (it for it in notebook.cells if it.role == "check" and it.points):
-            names = [name.partition(".")[0] for name in checked_names(cell.source)]
-            if code := agreeable_answer(names):
-                jobs.append(
-                    (cell.grade_id, OtherAnswer(notebook.name, cell.grade_id, code, quick=True))
-                )
-    return sorted(
-        f"{grade_id}: {ADVICE}"
-        for grade_id, graded in pool.run(jobs)
-        if graded.result.status == "graded" and not _loses_points(graded.result)
-    )
-
-
-def _misjudged(mark: AutoMark, variant: Variant, wrong: bool, diagnosed: bool) -> str:
-    failed = [it for it in mark.outcomes if not it.passed]
-    if not wrong:
-        if not failed:
-            return ""
-        return f"the alternative {variant.name} fails {failed[0].label!r}: {failed[0].reason}"
-    if not any(it.points for it in failed):
-        return f"the mistake {variant.name} earns full marks"
-    if any(it.error == "NameError" for it in failed) and not variant.name_error:
-        advice = "If that is the mistake, declare it with name_error=True."
-        return f"the mistake {variant.name} does not run: {failed[0].reason}. {advice}"
-    if diagnosed and mark.hint != variant.text:
-        got = f"the hint of {mark.mistake}" if mark.hint else "no hint"
-        return f"the mistake {variant.name} gets {got}. Add a test that tells them apart."
-    return ""
-
-
 def _mutate_quickly(targets: list[_Target], pool: Pool) -> list[str]:
     changed = [mutants(target.answer) for target in targets]
     jobs = [
@@ -224,7 +144,7 @@ def _mutate_quickly(targets: list[_Target], pool: Pool) -> list[str]:
         for mutant in changed[n]
     ]
     results = [(tag, graded.result) for tag, graded in pool.run(jobs)]
-    killed = {tag for tag, result in results if _loses_points(result)}
+    killed = {tag for tag, result in results if loses_points(result)}
     problems = sorted({result.reason for _, result in results} - {""})
     for n, target in enumerate(targets):
         target.tried = len(changed[n])
@@ -265,7 +185,7 @@ def _mutate_wholly(assignment: Assignment, targets: list[_Target]) -> list[str]:
         began = time.monotonic()
         result = pool.judge(Submission(version(source, worked))).result
         seconds = 1 + 3 * (time.monotonic() - began)
-    if result.status != "graded" or _loses_points(result):
+    if result.status != "graded" or loses_points(result):
         for target in targets:
             target.tried, target.alive = 0, []
         return [f"The solution does not earn full marks, so no mutant was tried. {result.reason}"]
@@ -282,7 +202,7 @@ def _mutate_wholly(assignment: Assignment, targets: list[_Target]) -> list[str]:
     )
     with Pool(replace(assignment, limits=limits)) as pool:
         for (target, mutant), graded in pool.run(jobs):
-            if graded.result.status != "graded" or _loses_points(graded.result):
+            if graded.result.status != "graded" or loses_points(graded.result):
                 target.alive.remove(mutant)
     return []
 
@@ -293,7 +213,3 @@ def _offer_tests(assignment: Assignment, targets: list[_Target]) -> None:
     for (target, mutant), finding in zip(waiting, found, strict=True):
         if finding:
             target.offers[mutant] = finding
-
-
-def _loses_points(result: Result) -> bool:
-    return any(not it.passed and it.points for mark in result.marks for it in mark.outcomes)

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
-from autograder.authoring.simulate import in_place
+from autograder.authoring.other_answers import code_for, in_place
 from autograder.checks.declarations import Variant, read_check
 from autograder.judge.notebook.rebuilding import solved
 from autograder.judge.notebook.rebuilt import Placed, Rebuilt
-from autograder.judge.notebook.texts import defines
-from autograder.judge.notebook.variants import pieces
 from autograder.judge.notebook.versions import version, worked
 from autograder.judge.scoring.follow_through.reliance import Answer, Reliance, judged_by
 from autograder.judge.workers.pool import Pool
@@ -56,7 +54,7 @@ def try_chains(source: Source, pool: Pool) -> tuple[int, list[str]]:
 
 def work_with(source: Source, notebook: Notebook, choices: Choices) -> dict[str, bytes]:
     """Return the files of a student who gave the chosen answers, and the solution elsewhere."""
-    return version(source, partial(_text, notebook, choices))
+    return version(source, partial(answer_text, notebook, choices))
 
 
 def _named(wrong: Variant) -> str:
@@ -64,6 +62,13 @@ def _named(wrong: Variant) -> str:
 
 
 def chains_in(notebook: Notebook, pool: Pool) -> Iterator[Chain]:
+    """Yield the chains in which follow-through must restore the points."""
+    would_do = cache(partial(_would_do, notebook, pool))
+    return (it for it in possible_chains(notebook) if not would_do(it.check.grade_id, it.earlier))
+
+
+def possible_chains(notebook: Notebook) -> Iterator[Chain]:
+    """Yield each right answer on top of each wrong one that its text builds on."""
     checks = {it.grade_id: it for it in notebook.cells if it.role == "check"}
     declared = {name: read_check(it.source, it.released) for name, it in checks.items()}
     above: list[Answer] = []
@@ -72,15 +77,15 @@ def chains_in(notebook: Notebook, pool: Pool) -> Iterator[Chain]:
             reliance = Reliance(_with(notebook, {name: right}), notebook.cells.index(check), above)
             for earlier in reliance.direct(reliance.answers):
                 is_shared = _cells_of(notebook, earlier.question) & _cells_of(notebook, name)
-                if not _would_do(reliance, earlier, pool):
-                    wrongs = [*declared[earlier.question].mistakes, *([] if is_shared else [BLANK])]
-                    yield from (Chain(check, right, earlier, it) for it in wrongs)
+                wrongs = [*declared[earlier.question].mistakes, *([] if is_shared else [BLANK])]
+                yield from (Chain(check, right, earlier, it) for it in wrongs)
         above += judged_by(notebook, check)
 
 
-def _would_do(reliance: Reliance, earlier: Answer, pool: Pool) -> bool:
+def _would_do(notebook: Notebook, pool: Pool, question: str, earlier: Answer) -> bool:
     """Return whether the earlier answer earns the check's points itself, so is never replaced."""
-    for it in reliance.judged:
+    [check] = [it for it in notebook.cells if it.grade_id == question]
+    for it in judged_by(notebook, check):
         job = OtherAnswer(it.notebook, it.question, f"{it.name} = {earlier.name}", quick=True)
         if any(mark.score == mark.max_score for mark in pool.judge(job).result.marks):
             return True
@@ -109,13 +114,13 @@ def _cells_of(notebook: Notebook, question: str) -> set[str]:
 
 def _with(notebook: Notebook, choices: Choices) -> Rebuilt:
     cells = [
-        Placed(it.cell_type, _text(notebook, choices, cell), cell, runs=it.runs)
+        Placed(it.cell_type, answer_text(notebook, choices, cell), cell, runs=it.runs)
         for cell, it in zip(notebook.cells, solved(notebook).cells, strict=True)
     ]
     return Rebuilt(notebook, cells, [])
 
 
-def _text(notebook: Notebook, choices: Choices, cell: Cell) -> str:
+def answer_text(notebook: Notebook, choices: Choices, cell: Cell) -> str:
     """Return the cell as a student would have it who gave the chosen answers."""
     text = worked(cell)
     for check in notebook.cells if cell in notebook.cells else ():
@@ -125,7 +130,6 @@ def _text(notebook: Notebook, choices: Choices, cell: Cell) -> str:
         if variant is BLANK:
             return cell.released
         declared = read_check(check.source, check.released)
-        code = pieces(notebook, check, declared, variant).get(cell.file, "")
-        if defines(code) & defines(cell.worked):
+        if code := code_for(notebook, cell, check, declared, variant):
             text = in_place(text, code)
     return text

@@ -113,8 +113,7 @@ def _slips_with_files(notebook: Notebook, cell: Cell, check: Check) -> Iterator[
                 f"{cell.grade_id} imports from {file.file}, which a check cannot see. Import it in "
                 "a cell above, and reach it through `student`, as any other answer."
             )
-        modules = (it for cell in notebook.cells for it in _modules(file, cell))
-        if check.targets[0] not in set(modules):
+        if not any(check.targets[0] in _modules(file, it) for it in notebook.cells):
             continue
         home = homes(notebook, cell)
         for variant in (*check.mistakes, *check.alternatives):

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from autograder.authoring import audit, luck
+from autograder.authoring import luck
+from autograder.authoring.declared import try_declared
 from autograder.authoring.leaks import cells_of
+from autograder.authoring.shortcuts import may_need_hidden_part, may_need_pictures
 from autograder.judge.notebook.versions import blank, version, worked
+from autograder.judge.notebook.visible import visible_part
 from autograder.judge.workers.pool import Pool
-from autograder.records import Assignment, Cell, Graded, Result, Source, Submission
+from autograder.records import Assignment, Graded, Result, Source, Submission
 
 
 @dataclass
@@ -21,29 +23,30 @@ class Findings:
 
 
 def prove(assignment: Assignment) -> Findings:
+    """Keep one core busy, so that a release can prove an assignment on each."""
     source, found = assignment.source, Findings()
     solved = Submission(version(source, worked))
-    with Pool(assignment, 1) as pool, Pool(_as_students_have_it(assignment), 1) as visible_pool:
-        has_checks = any(cell.role == "check" for cell in cells_of(source))
-        with ThreadPoolExecutor(1) as thread:
-            visible = thread.submit(visible_pool.judge, solved) if has_checks else None
-            watched = luck.watch(source, pool)
-            # With no luck, that run is the proof too, and the search for luck costs no other.
-            graded = watched.proof or pool.judge(solved)
-            if assignment.has_skeleton and not has_checks and graded.result.status == "graded":
-                found.remarks += _unproved(assignment, graded.result)
-            else:
-                found.problems += _failures("The solution", graded)
-            if found.problems:
-                found.problems += luck.on_failure(source, watched, graded.result)
-                return found
-            unanswered = pool.judge(Submission(version(source, blank))).result
-            found.problems += audit.declared_answers(source, pool, seeds=1)
-            problems, remarks = luck.findings(source, pool, watched, seconds=luck.QUICK)
-            found.problems += problems
-            found.remarks += [*remarks, *luck.untried(watched, graded.result)]
-        if visible:
-            found.problems += _failures("Without the hidden part, the solution", visible.result())
+    checks = [cell for cell in cells_of(source) if cell.role == "check"]
+    pictures = any(map(may_need_pictures, source.notebooks))
+    with Pool(replace(assignment, pictures=pictures), 1) as pool:
+        watched = luck.watch(source, pool)
+        # With no luck, that run is the proof too, and the search for luck costs no other.
+        graded = watched.proof or pool.judge(solved)
+        if assignment.has_skeleton and not checks and graded.result.status == "graded":
+            found.remarks += _unproved(assignment, graded.result)
+        else:
+            found.problems += _failures("The solution", graded)
+        if found.problems:
+            found.problems += luck.on_failure(source, watched, graded.result)
+            return found
+        unanswered = pool.judge(Submission(version(source, blank))).result
+        misjudged, _ = try_declared(source, pool, seeds=1)
+        problems, remarks = luck.findings(source, pool, watched, seconds=luck.QUICK)
+        found.problems += [*misjudged, *problems]
+        found.remarks += [*remarks, *luck.untried(watched, graded.result)]
+    if any(map(may_need_hidden_part, checks)):
+        with Pool(replace(visible_part(assignment), pictures=pictures), 1) as pool:
+            found.problems += _failures("Without the hidden part, the solution", pool.judge(solved))
     _judge_blank(source, unanswered, found)
     return found
 
@@ -60,15 +63,6 @@ def _judge_blank(source: Source, unanswered: Result, found: Findings) -> None:
                 found.problems.append(f"{text}. Tighten {passed}, or give it points(0).")
             else:
                 found.remarks.append(f"{text}, so everyone does.")
-
-
-def _as_students_have_it(assignment: Assignment) -> Assignment:
-    def shown(cell: Cell) -> Cell:
-        return replace(cell, source=cell.released, points=0) if cell.role == "check" else cell
-
-    source = assignment.source
-    notebooks = tuple(replace(it, cells=tuple(map(shown, it.cells))) for it in source.notebooks)
-    return replace(assignment, source=replace(source, notebooks=notebooks))
 
 
 def _unproved(assignment: Assignment, result: Result) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """What a release needs, worked out from its text alone, so that every machine finds the same."""
 
 import ast
+import functools
 import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
@@ -131,19 +132,21 @@ def _is_quoted(name: str, text: str) -> bool:
     return bool(re.search(rf"""["'/]{re.escape(name)}["'/]""", text))
 
 
-def _imports(cell: str) -> Iterator[str]:
-    """Yield the top-level modules that a cell imports."""
+@functools.lru_cache(maxsize=1024)  # most cells are the same in the release and the solutions
+def _imports(cell: str) -> frozenset[str]:
+    """Return the top-level modules that a cell imports."""
+    found = re.findall(r"^\s*%(?:re)?load_ext +(?!autoreload|storemagic)(\w+)", cell, re.M)
+    if "import" not in cell:
+        return frozenset(found)
     from IPython.core.inputtransformer2 import TransformerManager
 
-    yield from re.findall(r"^\s*%(?:re)?load_ext +(?!autoreload|storemagic)(\w+)", cell, re.M)
     body = re.sub(r"\A\s*%%(check|time|timeit|capture|writefile|file)\b.*", "", cell)
     try:
-        tree = ast.parse(TransformerManager().transform_cell(body))
+        found += _certain_imports(ast.parse(TransformerManager().transform_cell(body)))
     except SyntaxError:  # a stub may have gaps, so each line is read alone
         lines = re.findall(r"^\s*(?:import +(\w+)|from +(\w+)[\w.]* +import\b)", body, re.M)
-        yield from (plain or origin for plain, origin in lines)
-    else:
-        yield from _certain_imports(tree)
+        found += (plain or origin for plain, origin in lines)
+    return frozenset(found)
 
 
 def _certain_imports(node: ast.AST) -> Iterator[str]:

@@ -14,6 +14,7 @@ from autograder.cli.app import (
     course_in,
     folder_of,
     pairs,
+    progress_bar,
     say,
     say_all,
 )
@@ -31,24 +32,33 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
 
 @app.command()
 def release(
-    assignment: AnyAssignment = None, renamed: RenamedOption = None, course: CourseOption = None
+    assignment: AnyAssignment = None,
+    renamed: RenamedOption = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Prove the checks again, even if nothing has changed.")
+    ] = False,
+    course: CourseOption = None,
 ) -> None:
     """Prove the checks, then write release/ and solutions/."""
-    from autograder.authoring.release import release
+    from autograder.authoring.release import Released, release_all
     from autograder.cli.show import authoring as show
 
     if renamed and not assignment:
         raise UserError("--renamed is about one assignment. Name it.")
-    opened, refused = course_in(course), False
-    for name in chosen(opened, assignment):
-        try:
-            say_all(show.released(release(opened, name, pairs("--renamed", renamed))))
-        except UserError as error:
-            say(f"Error: {error}", err=True)
-            refused = True
+    opened, done = course_in(course), list[Released | UserError]()
+    names, new_ids = chosen(opened, assignment), pairs("--renamed", renamed)
+    try:
+        with progress_bar("Assignments", "Proving") as progress:
+            done.extend(release_all(opened, names, new_ids, force, progress))
+    finally:  # what has been released is said, even if a later assignment could not be written
+        for it in done:
+            if isinstance(it, UserError):
+                say(f"Error: {it}", err=True)
+            else:
+                say_all(show.released(it))
     for path in () if assignment else opened.misplaced():
         say(f"{path} was not released, because it is in a subfolder of its assignment's folder.")
-    raise typer.Exit(refused)
+    raise typer.Exit(any(isinstance(it, UserError) for it in done))
 
 
 @app.command()
@@ -72,11 +82,14 @@ def audit(
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo"),
+    everything: Annotated[
+        bool, typer.Option("--all", help="Grade every assignment, and not just the first.")
+    ] = False,
     course: CourseOption = None,
 ) -> None:
     """Grade a simulated class in a copy of the course, or of the starter."""
     from autograder.authoring.demo import demo
-    from autograder.cli.show import authoring as show
+    from autograder.cli.show import demo as show
 
-    for step in demo(folder_of(course), folder):
-        say_all(show.demo_step(step))
+    for step in demo(folder_of(course), folder, everything, progress_bar):
+        say_all(show.step(step))

@@ -1,9 +1,11 @@
 """An assignment's source folder, as records that a judge can use."""
 
+import importlib.util
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from jupyter_core.paths import jupyter_config_path
 from msgspec.structs import replace
 
 from autograder.course.exercises import with_files
@@ -71,7 +73,12 @@ def inputs_digest(course: Course, name: str, notebooks: Sequence[str]) -> str:
 
 
 def reader_digest() -> str:
-    return digest([(Path(__file__).parent / name).read_bytes() for name in READERS])
+    """Return a digest of what reads a source: our code, nbgrader, and this machine's settings."""
+    paths = [Path(__file__).parent / name for name in READERS]
+    paths += [Path(folder, NBGRADER_FILE) for folder in jupyter_config_path()]
+    if (nbgrader := importlib.util.find_spec("nbgrader")) and nbgrader.origin:
+        paths.append(Path(nbgrader.origin).with_name("_version.py"))  # it is slow to import
+    return digest([path.read_bytes() for path in paths if path.is_file()])
 
 
 def source_fingerprint(source: Source, files: Mapping[str, bytes]) -> str:

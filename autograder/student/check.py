@@ -159,8 +159,7 @@ def _name(cell: Any, index: int) -> str:
 def _copy_folder(folder: Path, scratch: Path) -> None:
     """Copy the data beside the notebook, so that the run can neither change nor delete it."""
     most = Limits().files
-    entries = itertools.islice(walk(folder, _SKIPPED, follow_links=True), most + 1)
-    listed = list(entries)
+    listed = list(itertools.islice(walk(folder, _SKIPPED, follow_links=True), most + 1))
     files = [(name, entry) for name, entry in listed if entry.is_file()]
     if len(listed) > most or sum(entry.stat().st_size for _, entry in files) > MAX_COPY_MB * 2**20:
         raise UserError(

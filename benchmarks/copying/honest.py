@@ -3,7 +3,7 @@
 import ast
 import random
 
-from autograder.authoring.simulate import _variants, in_place
+from autograder.authoring.other_answers import in_place, other_answers
 from autograder.course.exercises import questions_by_answer
 from copying import prose, rewriting
 
@@ -27,7 +27,8 @@ class Pool:
             del function.body[0]  # its label
         self.code = {}
         for cell, questions in questions_by_answer(notebook):
-            found = [it for wrong in (0, 1) for it in _variants(notebook, cell, questions, wrong)]
+            found = other_answers(notebook, cell, questions, wrong=False)
+            found += other_answers(notebook, cell, questions, wrong=True)
             found += [ast.unparse(it) for it in fresh if it.name == cell.grade_id]
             chance.shuffle(found)
             approaches = [cell.worked, *(in_place(cell.worked, it) for it in found)]

@@ -8,7 +8,7 @@ from recipes import PAGE, POINTS, make_recipes, read_page
 from student.handout import errors, run_all, shown
 
 from autograder.authoring import luck
-from autograder.authoring.audit import declared_answers
+from autograder.authoring.declared import try_declared
 from autograder.authoring.leaks import leaks, repeated_lines, slips
 from autograder.authoring.runtime import with_runtime
 from autograder.checks import toolkit
@@ -42,7 +42,7 @@ def test_the_solution_earns_everything_and_a_blank_nothing(lab, text_of, score):
 
 
 def test_each_mistake_loses_points_and_gets_its_hint(lab):
-    assert declared_answers(lab.source, lab.pool, seeds=1) == []
+    assert try_declared(lab.source, lab.pool, seeds=1) == ([], False)
 
 
 def test_only_the_random_recipe_draws_and_it_needs_no_luck(lab):
