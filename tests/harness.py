@@ -25,7 +25,7 @@ ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("autograder"))
 OBSTACLE = obstacle()
 needs_confinement = pytest.mark.skipif(bool(OBSTACLE), reason=f"confinement test: {OBSTACLE}")
-TRUSTED = ["--unconfined"] * bool(OBSTACLE)
+TRUSTED = ["--unconfined"] if OBSTACLE else []
 
 SECRET = "7391.25"  # a hidden input, which no student may see
 DOUBLE = "def double(x):\n    return 2 * x"
@@ -111,7 +111,7 @@ def autograder(folder, *arguments, status=0, command=(COMMAND,), **options):
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
-    return done.stdout + done.stderr * bool(status)
+    return done.stdout + done.stderr if status else done.stdout
 
 
 def exported(folder, *arguments):
