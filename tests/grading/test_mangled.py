@@ -227,19 +227,63 @@ def test_a_damaged_copy_beside_the_untouched_original_is_not_a_zero(lab):
     assert graded.result.status == "unreadable"
 
 
-MANGLES = [
-    duplicate,
-    split,
-    lambda cells, n: split(cells, n, bare=True),
-    merge,
-    lambda cells, n: merge(cells, n, keep=1),
-    strip,
-    retype,
-    delete,
-    lambda cells, n: move(cells, n, (7 * n + 3) % len(cells)),
-    lambda cells, n: cells.insert(n, cell("scratch = 1", id=f"own{n}")),
-    lambda cells, n: [strip(cells, k) for k in range(len(cells))],
-]
+def split_bare(cells, n):
+    split(cells, n, bare=True)
+
+
+def merge_into_next(cells, n):
+    merge(cells, n, keep=1)
+
+
+def move_away(cells, n):
+    move(cells, n, (7 * n + 3) % len(cells))
+
+
+def add_scratch(cells, n):
+    cells.insert(n, cell("scratch = 1", id=f"own{len(cells)}"))
+
+
+def strip_all(cells, n):
+    for position in range(len(cells)):
+        strip(cells, position)
+
+
+HARMLESS = [duplicate, retype, delete, add_scratch]  # in any number and order
+MANGLES = [duplicate, split, split_bare, merge, merge_into_next, strip, retype, delete, move_away]
+MANGLES += [add_scratch, strip_all]
+# The only single accidents that need a person: a locked cell that was cut, and code that moved.
+DOUBTFUL = {split_bare: {1, 4, 8}, move_away: {1, 3, 4, 7, 8}}
+
+
+def steps_of(mangles):
+    return st.lists(st.tuples(st.sampled_from(mangles), st.integers(0, 30)), min_size=1, max_size=4)
+
+
+def mangled(lab, steps):
+    document = lab.notebook()
+    for mangle, n in steps:
+        mangle(document["cells"], n % len(document["cells"]))
+    return lab.grade(document)
+
+
+def lost_nothing(graded):
+    is_kept = "linear" in written_answer(graded).answer and written_answer(graded).score is None
+    return scores(graded) == FULL and is_kept
+
+
+@pytest.mark.parametrize("mangle", MANGLES, ids=lambda it: it.__name__)
+def test_one_accident_costs_nothing_and_is_flagged_only_if_in_doubt(lab, mangle):
+    places = range(1 if mangle is strip_all else WHY + 1)
+    results = {n: mangled(lab, [(mangle, n)]) for n in places}
+    assert {n for n, it in results.items() if not lost_nothing(it)} == set()
+    assert {n for n, it in results.items() if flagged(it)} == DOUBTFUL.get(mangle, set())
+
+
+@settings(SEEDED, max_examples=50)
+@given(steps_of(HARMLESS))
+def test_harmless_mangling_gives_full_marks_and_no_flag(lab, steps):
+    graded = mangled(lab, steps)
+    assert lost_nothing(graded) and not flagged(graded), notes(graded)
 
 
 @settings(SEEDED, max_examples=150)
