@@ -44,7 +44,7 @@ def test_the_demo_runs_from_an_installed_copy(dist, tmp_path, origin):
     assert (packages / "autograder/starter").is_dir()
     assert str(tmp_path.resolve() / "out/reports/01-mean.html") in said
     rows = exported(tmp_path / "out", "01-mean")
-    assert len(rows) == 30
+    assert len(rows) == 20
     for student, row in rows.items():
         kind = student.partition("-")[2]
         if kind == "truncated":

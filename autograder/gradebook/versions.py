@@ -45,6 +45,8 @@ def read_next(ledger: Ledger, releasing: bool, stated: Mapping[str, str]) -> Nex
     chosen = handout(course, name, ledger.notebooks, releasing)
     inputs, before = sources.inputs_digest(course, name, chosen.notebooks), ledger.source
     is_same = ledger.db.source_digests(name) == (inputs, sources.reader_digest())
+    if releasing and "preprocessors" in course.config.GenerateAssignment:
+        is_same = False  # a course's own steps may have changed, and no digest covers them
     if before and ledger.version and is_same and not stated:
         refuse_unknown_bonus(ledger, ledger.questions)
         return NextVersion(before, ledger.version, chosen, inputs)

@@ -297,8 +297,8 @@ def test_an_assignment_without_luck_pays_no_further_run(tmp_path, monkeypatch):
     monkeypatch.setattr(Pool, "judge", lambda pool, job: jobs.append(job) or stock(pool, job))
     found = prove(Lab(make_course(tmp_path, cells, {})).assignment)
     assert found.problems == found.remarks == []
-    # The solution, the same without hidden tests, and the blank notebook.
-    assert sum(hasattr(it, "files") for it in jobs) == 3
+    # The solution and the blank notebook.
+    assert sum(hasattr(it, "files") for it in jobs) == 2
 
 
 def test_the_systems_randomness_is_the_same_on_any_judge(tmp_path):

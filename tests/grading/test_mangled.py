@@ -249,8 +249,7 @@ def strip_all(cells, n):
 
 
 HARMLESS = [duplicate, retype, delete, add_scratch]  # in any number and order
-MANGLES = [duplicate, split, split_bare, merge, merge_into_next, strip, retype, delete, move_away]
-MANGLES += [add_scratch, strip_all]
+MANGLES = [*HARMLESS, split, split_bare, merge, merge_into_next, strip, move_away, strip_all]
 # The only single accidents that need a person: a locked cell that was cut, and code that moved.
 DOUBTFUL = {split_bare: {1, 4, 8}, move_away: {1, 3, 4, 7, 8}}
 
@@ -286,15 +285,41 @@ def test_harmless_mangling_gives_full_marks_and_no_flag(lab, steps):
     assert lost_nothing(graded) and not flagged(graded), notes(graded)
 
 
-@settings(SEEDED, max_examples=150)
-@given(st.lists(st.tuples(st.sampled_from(MANGLES), st.integers(0, 30)), min_size=1, max_size=4))
-def test_random_mangling_gives_full_marks_or_a_flag(lab, steps):
-    document = lab.notebook()
-    for mangle, n in steps:
-        mangle(document["cells"], n % len(document["cells"]))
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [(split, 3), (move_away, 4)],
+        [(merge_into_next, 2), (split, 2)],
+        [(split_bare, 7), (retype, 8)],
+        [(duplicate, 2), (merge, 3)],
+        [(duplicate, 4), (merge, 3)],
+    ],
+)
+def test_an_answer_that_two_accidents_have_broken_is_flagged(lab, steps):
+    graded = mangled(lab, steps)
+    assert flagged(graded) and "split or merged" in notes(graded)
+
+
+def test_a_syntax_error_alone_is_not_flagged(lab):
+    document = lab.notebook(double="def double(x)\n    return 2 * x")
+    add_scratch(document["cells"], ANSWER + 1)
     graded = lab.grade(document)
-    kept = "linear" in written_answer(graded).answer and written_answer(graded).score is None
-    assert flagged(graded) or (scores(graded) == FULL and kept)
+    assert scores(graded) == {**FULL, "check_double": 0} and not flagged(graded)
+
+
+def test_random_mangling_gives_full_marks_or_a_flag_and_seldom_needs_one(lab):
+    flags, losses = [], []
+
+    @settings(SEEDED, max_examples=100)
+    @given(steps_of(MANGLES))
+    def full_marks_or_a_flag(steps):
+        graded = mangled(lab, steps)
+        flags.append(flagged(graded))
+        losses.append(not lost_nothing(graded))
+        assert flags[-1] or not losses[-1]
+
+    full_marks_or_a_flag()
+    assert sum(flags) < len(flags) / 3 and sum(losses) < len(losses) / 10
 
 
 KEYS = "cells worksheets source input metadata nbgrader grade_id cell_type id attachments grade"

@@ -98,6 +98,27 @@ def test_the_machines_own_nbgrader_settings_reach_a_second_release(tmp_path, pro
     assert "Write here." in (tmp_path / "release/lab/lab.ipynb").read_text()
 
 
+OWN_STEP = """
+from nbgrader.converters import GenerateAssignment
+from nbgrader.preprocessors import NbGraderPreprocessor
+
+class Greet(NbGraderPreprocessor):
+    def preprocess(self, notebook, resources):
+        notebook.cells[0].source = open("greeting.txt").read()
+        return notebook, resources
+
+c.GenerateAssignment.preprocessors = [Greet, *GenerateAssignment.preprocessors.default()]
+"""
+
+
+def test_a_courses_own_step_runs_in_every_release(tmp_path, proofs):
+    write(tmp_path / "nbgrader_config.py", OWN_STEP)
+    for greeting, was_proved in [("Hello.", False), ("Welcome.", False), ("Welcome.", True)]:
+        write(tmp_path / "greeting.txt", greeting)
+        assert released(tmp_path).was_proved == was_proved
+        assert greeting in (tmp_path / "release/lab/lab.ipynb").read_text()
+
+
 def test_a_host_that_confines_otherwise_proves_again(tmp_path, proofs, monkeypatch):
     released(tmp_path)
     monkeypatch.setattr("autograder.authoring.release.obstacle", lambda: "no Landlock")

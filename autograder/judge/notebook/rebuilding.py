@@ -90,6 +90,7 @@ class _Builder:
         cells = [it for n, slot in enumerate([*slots, []]) for it in (*added[n], *slot)]
         self.find_written_answers(cells)
         self.find_stray_code(cells)
+        self.find_cut_answers(cells, [it for n, it in enumerate(self.source) if claims[n][1:]])
         notes = [
             Note(f"{text}: {', '.join(dict.fromkeys(names))}.", self.notebook.name, attention)
             for (text, attention), names in self.repairs.items()
@@ -206,6 +207,23 @@ class _Builder:
             elif has_parts:
                 self.note("The cell beside it is shown as part of the answer", cell)
             cells[n] = replace(answer, text=it.text + pointer(cell)) if needs_pointer else answer
+
+    def find_cut_answers(self, cells: list[Placed], joined: list[Cell]) -> None:
+        """Flag each answer that is not Python, if splitting or merging cells may be the cause."""
+        added = [it.text for it in cells if not it.origin and len(it.text) < 2000][:50]
+        prose = "\n".join(it.released for it in self.source if it.cell_type != "code")
+        for it in cells:
+            cell, text = it.origin, it.text
+            if not cell or cell.role != "answer" or it.cell_type != "code":
+                continue
+            if texts.is_blank(cell, text) or (texts.parse(text) and "\n%%check" not in text):
+                continue
+            own = texts.lines(text) - texts.lines(cell.released)
+            is_merged = "\n%%check" in text or bool(own & texts.lines(prose))
+            wholes = ("\n".join(two) for part in added for two in [(text, part), (part, text)])
+            is_split = cell in joined or (len(text) < 10_000 and any(map(texts.parse, wholes)))
+            if is_merged or is_split:
+                self.note("Is not Python, perhaps because cells were split or merged", cell, True)
 
     def find_stray_code(self, cells: list[Placed]) -> None:
         """Handle each answer cell that is blank because its code was written somewhere else."""
