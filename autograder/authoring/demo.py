@@ -12,10 +12,11 @@ from autograder.course import settings
 from autograder.course.files import write_file, write_folder
 from autograder.course.folder import NBGRADER_FILE, STUDENT_IN, Course, is_course, open_course
 from autograder.errors import UserError
-from autograder.gradebook.book import reading
+from autograder.gradebook.book import reading, writing
 from autograder.grading.batch import Batch, Options, Progress, grade
 from autograder.grading.export import export
 from autograder.grading.feedback import Pages, write_feedback
+from autograder.grading.publications import show_assignment
 from autograder.grading.report import write_report
 from autograder.intake.roster import roster
 from autograder.records import Record
@@ -69,6 +70,8 @@ def demo(origin: Path, folder: Path, everything: bool, showing: Showing) -> Iter
         with showing(name, "Grading") as progress:
             batch = grade(course, name, options, progress)
         yield batch
+        with writing(course) as book:
+            show_assignment(book.ledger(name))
         feedback = _most_telling(course, name, write_feedback(course, name))
         pages.append((write_report(course, name), feedback))
     write_file(course.root / "grades.csv", export(course, names).text.encode())
@@ -120,6 +123,9 @@ def _copy(origin: Path, folder: Path) -> Course:
             "c.CourseDirectory.root = os.path.dirname(__file__)\n"
             "c.CourseDirectory.db_url = 'sqlite:///gradebook.db'\n"
         )
+    if source.settings.url:
+        with (folder / settings.FILE).open("a") as own:
+            own.write('\n# The demo has a site of its own.\nurl = ""\n')
     course = open_course(folder)
     if any(not course.path(step, ".").resolve().is_relative_to(folder) for step in STUDENT_IN):
         raise UserError(f"{source.home / NBGRADER_FILE} names folders that a copy would share.")

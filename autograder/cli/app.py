@@ -15,6 +15,7 @@ from autograder.errors import UserError
 if TYPE_CHECKING:
     from autograder.course.folder import Course
 
+PORT = 8890  # of `mark`
 # Each role's commands are in the module of that name.
 ROLES = {"author": "Authors", "instructor": "Instructors", "ta": "TAs", "student": "Students"}
 

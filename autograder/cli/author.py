@@ -1,11 +1,13 @@
 """The commands for whoever writes the assignments."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from autograder.cli.app import (
+    PORT,
     AnyAssignment,
     CourseOption,
     RenamedOption,
@@ -13,6 +15,7 @@ from autograder.cli.app import (
     chosen,
     course_in,
     folder_of,
+    open_site,
     pairs,
     progress_bar,
     say,
@@ -93,3 +96,5 @@ def demo(
 
     for step in demo(folder_of(course), folder, everything, progress_bar):
         say_all(show.step(step))
+    if sys.stdin.isatty() and sys.stdout.isatty() and typer.confirm("\nOpen the site now?", True):
+        open_site(course_in(folder), None, PORT, browser=True)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from autograder.cli.app import (
+    PORT,
     AnyAssignment,
     AssignmentArgument,
     CourseOption,
@@ -172,7 +173,7 @@ def mark(
     ] = None,
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The site's port, or else a free one.")
-    ] = 8890,
+    ] = PORT,
     browser: Annotated[bool, typer.Option(help="Open the site in the browser.")] = True,
     course: CourseOption = None,
 ) -> None:

@@ -34,7 +34,9 @@ def items_from(scheme: str, points: float) -> tuple[RubricItem, ...]:
     for line in scheme.splitlines():
         text = _BULLET.sub("", line).strip()
         found = [_item(part, points) for part in _NEXT_ITEM.split(text)]
-        if all(found):
+        if several := _several(text, points):
+            items += several
+        elif all(found):
             items += filter(None, found)
         elif items and line[:1].isspace():  # a long item goes on
             items[-1] = replace(items[-1], text=f"{items[-1].text} {text}")
@@ -42,7 +44,19 @@ def items_from(scheme: str, points: float) -> tuple[RubricItem, ...]:
         items = [RubricItem(0, "Correct.", points), RubricItem(0, "Partly correct.", points / 2)]
     elif all(it.points <= 0 for it in items):
         items.insert(0, RubricItem(0, "Answered.", points))
+    elif (rest := round(points - sum(max(0, it.points) for it in items), 6)) > 0:
+        items.append(RubricItem(0, "The rest of the answer. See the mark scheme.", rest))
     return tuple(_numbered(item, number) for number, item in enumerate(items, 1))
+
+
+def _several(text: str, most: float) -> list[RubricItem]:
+    """Read "1 point each, up to 2: a; b; c". An item for each of those could exceed the limit."""
+    match = re.fullmatch(rf"([1-9]){_UNIT} each, up to ([1-9])(?:{_UNIT})?: (.+)", text)
+    if match is None or int(match[2]) > most:
+        return []
+    each, first = float(match[1]), f"One of these: {match[3]}"
+    more = [RubricItem(0, "Another of those.", each)] * (int(int(match[2]) // each) - 1)
+    return [RubricItem(0, first, each), *more]
 
 
 def _item(text: str, most: float) -> RubricItem | None:
@@ -61,7 +75,7 @@ def _item(text: str, most: float) -> RubricItem | None:
 def _numbered(item: RubricItem, number: int) -> RubricItem:
     first, *rest = _SENTENCE_END.split(item.text.strip(), maxsplit=1)
     if re.match(
-        r"[a-z]{2,}([ ,:]|\.?$)|a ", first
+        r"[a-z]{2,}([ ,:-]|\.?$)|a ", first
     ):  # a word, and not a name in code or mathematics
         first = first[0].upper() + first[1:]
     return RubricItem(

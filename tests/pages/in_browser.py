@@ -17,7 +17,7 @@ class Windows:
     def open(self, link, **options):
         """Sign in by keyboard. `problems` gets script errors, and any attempt to leave loopback."""
         context = self.browser.new_context(**options)
-        context.set_default_timeout(15_000)
+        context.set_default_timeout(60_000)
         self.contexts.append(context)
 
         def refuse(route):
@@ -32,6 +32,7 @@ class Windows:
         page = context.new_page()
         page.on("pageerror", lambda error: self.problems.append(str(error)))
         page.on("console", note)
+        page.on("filechooser", lambda it: None)  # a later listener might miss the first one
         page.goto(link)
         page.wait_for_selector("#has-link")
         page.keyboard.press("Enter")

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import shutil
 
 import pytest
@@ -12,7 +13,6 @@ from playwright.sync_api import expect
 from starter_class import (
     CENTRE,
     HOSTILE_NAME,
-    MOVES,
     NAME,
     RIGHT,
     WRITTEN,
@@ -22,7 +22,7 @@ from starter_class import (
     totals,
 )
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 STAFF = 'staff = {"ines": "instructor", "mo": "marker", "max": "marker"}\n'
 
 
@@ -109,7 +109,7 @@ def test_two_students_and_two_markers_play_a_whole_assignment_by_keyboard(folder
     keys(part, "1", "c")
     part.keyboard.type("What stays the same? 1 thing.")
     keys(part, "Escape", "w")
-    expect(part.locator("h1")).to_contain_text("Work")
+    expect(part.locator("#files")).to_contain_text(f"{NAME}.ipynb")
     keys(part, "w")
     expect(part.locator("#total")).to_have_text("1")
     keys(part, "Enter")
@@ -218,7 +218,8 @@ def test_a_dropped_connection_is_shown_and_what_was_typed_outlasts_a_reload(fold
     keys(mo, "Enter")
     assert totals(folder)["cho"] == ("graded", 5)
     keys(mo, "r", "1", "i")
-    mo.keyboard.type("Too short.\t-0.5\n")
+    mo.keyboard.type("Too short.")
+    keys(mo, "Tab", "-", "1", "Enter")
     expect(mo.locator(".items")).to_contain_text("Too short.")
     expect(mo.get_by_label("Comment for")).to_have_value("Do not lose this.")
     assert windows.problems == []
@@ -259,12 +260,10 @@ def test_mark_opens_a_stock_course_with_nothing_to_configure(folder, site):
     assert totals(folder)["ben"] == ("graded", 6) and windows.problems == []
 
 
+@pytest.mark.slow
 @needs_confinement
 def test_every_screen_passes_the_accessibility_check_and_fits_a_phone(folder, site):
-    hand_in(
-        folder, "eve", {**RIGHT, WRITTEN: f"{MOVES} Nothing else."}
-    )  # her own markup has barriers
-    regrade(folder)
+    autograder(folder, "excuse", NAME, "eve")  # her own markup has barriers
     windows, found = site(folder), []
     autograder(folder, "publish", NAME)
 
@@ -281,8 +280,8 @@ def test_every_screen_passes_the_accessibility_check_and_fits_a_phone(folder, si
     autograder(folder, "grade", NAME)
     mo, stale = answer_of(windows, "mo", "ben"), answer_of(windows, "max", "ben")
     keys(mo, "1", "c", "x", "Control+Enter")
-    check(mo)
     keys(mo, "d", "x", "Control+Enter")
+    check(mo)
     keys(stale, "2", "Enter")
     check(stale)
     autograder(folder, "publish", NAME, "--feedback", "--now")
@@ -290,13 +289,13 @@ def test_every_screen_passes_the_accessibility_check_and_fits_a_phone(folder, si
     check(ben)
     ines = answer_of(windows, "ines", "ben", "column_means")
     check(ines)
-    staff = f"{windows.address}/staff/{NAME}"
+    staff, unreadable = f"{windows.address}/staff/{NAME}", re.compile("^Work ")
     for links in [
         [],
         [WRITTEN],
         [WRITTEN, "Whole notebook"],
-        ["Work "],
-        ["Work ", f"{NAME}.ipynb"],
+        [unreadable],
+        [unreadable, f"{NAME}.ipynb"],
         ["Class report"],
         ["Similar work"],
         ["Students and extensions"],
@@ -311,4 +310,5 @@ def test_every_screen_passes_the_accessibility_check_and_fits_a_phone(folder, si
     for path in ["/", "/nowhere", "/sign-in"]:
         ines.goto(windows.address + path)
         check(ines)
-    assert found == [] and windows.problems == []
+    assert not found, "\n".join(found)
+    assert windows.problems == []

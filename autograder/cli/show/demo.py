@@ -1,6 +1,10 @@
 """What `demo` says."""
 
+import shlex
+import shutil
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from autograder.authoring.demo import DemoDone, Proving, Simulated, Step
 from autograder.authoring.release import Released
@@ -26,3 +30,12 @@ def step(done: Step) -> Iterator[str]:
                 yield f"To grade {some(done.left_out)} too, run the demo with --all."
             yield f"Open the class report:  {done.report}"
             yield f"A student's feedback:   {done.feedback}"
+            command = shlex.join([_program(), "--course", str(done.folder)])
+            yield f"Mark it on the site:    {command} mark"
+            yield "To hand in as a student, end that line with `invite`, and then with `serve`."
+
+
+def _program() -> str:
+    """After `make demo`, the command is not on the PATH."""
+    own = Path(sys.executable).with_name("autograder")
+    return str(own) if own.exists() and shutil.which("autograder") != str(own) else "autograder"

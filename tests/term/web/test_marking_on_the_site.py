@@ -137,9 +137,9 @@ def test_what_is_no_mark_is_refused_and_never_becomes_full_marks(site):
 
 def test_a_half_is_a_half_however_it_is_typed(site):
     for typed in ["0,5", " .5 ", "+0.5", "+ 0.5"]:
-        page = give(site.answer_of("cho"), points=typed)
+        give(site.answer_of("cho"), points=typed)
         assert scores(site) == {"cho": 0.5}
-        page.press("Take the mark back")
+        site.answer_of("cho").press("Take the mark back")
         assert scores(site) == {}
 
 

@@ -14,12 +14,17 @@ FALLBACK = [("Correct.", 2), ("Partly correct.", 1)]
     ("scheme", "items"),
     [
         ("1 point for the order, 1 for an example.", [("The order.", 1), ("An example.", 1)]),
-        ("1 mark for sign; 0.5 marks for size", [("Sign.", 1), ("Size.", 0.5)]),
+        ("1.5 marks for sign; 0.5 marks for size", [("Sign.", 1.5), ("Size.", 0.5)]),
+        ("1 point for sign. Then the size.", [("Sign.", 1), ("The rest of the answer.", 1)]),
+        (
+            "1 point each, up to 2: x; y; z",
+            [("One of these: x; y; z.", 1), ("Another of those.", 1)],
+        ),
         ("- 1 point: it is\n  too low\n* 1 pt - why", [("It is too low.", 1), ("Why.", 1)]),
-        ("1. Names it (1 point)\n2. Shows it [0,5]", [("Names it.", 1), ("Shows it.", 0.5)]),
+        ("1. Names it (1.5 points)\n2. Shows it [0,5]", [("Names it.", 1.5), ("Shows it.", 0.5)]),
         ("# [2] uses `np.mean`", [("Uses `np.mean`.", 2)]),
-        ("**1 point:** $x$ is 0", [("$x$ is 0.", 1)]),
-        ("Half a point for units\nAxes: 1 point", [("Units.", 0.5), ("Axes.", 1)]),
+        ("**2 points:** $x$ is 0", [("$x$ is 0.", 2)]),
+        ("Half a point for units\nAxes: 1.5 points", [("Units.", 0.5), ("Axes.", 1.5)]),
         ("-1 point: no units", [("Answered.", 2), ("No units.", -1)]),
         ("2 points: right\n1 point off for a slip", [("Right.", 2), ("A slip.", -1)]),
         ("1 point each for mean and spread", FALLBACK),
@@ -47,4 +52,5 @@ def test_each_scheme_of_our_course_gives_items_that_make_up_its_points():
     assert len(cells) > 10
     for cell in cells:
         items = items_from(cell.scheme, cell.points)
-        assert len(items) > 1 and sum(it.points for it in items) == cell.points, cell.grade_id
+        assert not any("The rest" in it.text or it.text == "Correct." for it in items), items
+        assert sum(it.points for it in items) == cell.points, cell.grade_id
