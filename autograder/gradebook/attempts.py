@@ -93,7 +93,8 @@ def _id(fact: Fact) -> int:
 
 
 def _came_before(one: Attempt, other: Attempt) -> bool:
-    if one.system == BY_HAND:  # what staff put there is meant to count, whatever its time
+    # What staff put there is meant to count, whatever its time. An upload is added as it is made.
+    if one.system in (BY_HAND, SITE):
         return False
     if one.serial and other.serial:
         return one.serial < other.serial

@@ -190,7 +190,7 @@ def _give(ledger: Ledger, answer: Answer, seen: Seen, alone: bool, changes: dict
         other = _newest(ledger, answer.members[0])
         raise Clash(
             f"{other.by if other else 'Somebody'} has marked this answer meanwhile, and that mark "
-            "stands. To replace it with yours, save again."
+            "stands."
         )
     members: Sequence[Member] = answer.members[:1] if alone else answer.members
     together, why = ledger.db.next_id(), changes.get("reason", WHY)

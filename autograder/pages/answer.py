@@ -110,11 +110,14 @@ def _own_cells(cells: Sequence[Any], grade_id: str, text: str) -> list[Any]:
     position = ids.index(grade_id)
 
     def beside(others: Sequence[Any]) -> list[Any]:
-        added = itertools.takewhile(lambda it: it["id"].startswith("added-by-student"), others)
+        added = itertools.takewhile(
+            lambda it: it.get("id", "").startswith("added-by-student"), others
+        )
         return [it for it in added if without_pictures(it["source"]).strip() in text]
 
     above, below = beside(cells[:position][::-1]), beside(cells[position + 1 :])
-    return [*reversed(above), cells[position], *below]
+    own = {**cells[position], "source": "".join(cells[position]["source"])}  # nbgrader saves lines
+    return [*reversed(above), own, *below]
 
 
 def _prompt(notebook: Notebook, question: Cell) -> str:

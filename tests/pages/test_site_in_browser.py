@@ -165,6 +165,7 @@ def test_two_markers_on_one_answer_are_told_and_lose_nothing(folder, site):
 
 def test_an_answer_that_changes_under_the_marker_gets_no_mark_unread(folder, site):
     mo = answer_of(site(folder), "mo", "cho")
+    cho = mo.url
     keys(mo, "1")
     hand_in(folder, "cho", {WRITTEN: "A new answer."})
     regrade(folder)
@@ -172,6 +173,14 @@ def test_an_answer_that_changes_under_the_marker_gets_no_mark_unread(folder, sit
     expect(mo.get_by_role("alert")).to_contain_text("changed while you were marking")
     expect(mo.locator("#answer")).to_contain_text("A new answer.")
     assert totals(folder)["cho"] == ("awaiting manual marks", 0)
+    use(mo, "Save mine instead")
+    hand_in(folder, "cho", {WRITTEN: "A third answer."})
+    regrade(folder)
+    mo.clock.set_fixed_time(mo.evaluate("new Date().toISOString()"))
+    mo.goto(cho)
+    expect(mo.locator("#mark")).to_contain_text("Save to confirm it")
+    keys(mo, "Enter", "n")  # the first comes too soon for anybody to have read it
+    assert totals(folder)["cho"][0] == "awaiting manual marks"
 
 
 def test_no_slip_of_the_hand_gives_a_mark(folder, site):
@@ -251,9 +260,12 @@ def test_mark_opens_a_stock_course_with_nothing_to_configure(folder, site):
     (folder / "course_config.py").unlink()
     (folder / "nbgrader_config.py").write_text("")
     as_stock_nbgrader_left_it(folder)
-    regrade(folder)
     windows = site(folder, "mark", NAME, "--no-browser")
     page = windows.open(windows.address)
+    use(page, f"Mark {WRITTEN}")
+    expect(page.locator("main")).to_contain_text(f"autograder grade {NAME}")
+    regrade(folder)
+    page.goto(f"{windows.address.partition('/sign-in')[0]}/staff/{NAME}")
     use(page, f"Mark {WRITTEN}")
     expect(page.locator("#answer")).to_contain_text("2 identical")
     keys(page, "f", "Enter")

@@ -7,6 +7,8 @@
   const typed = (field) => Number(field.value.trim().replace(",", ".").replace("−", "-").replace(/^([+-]) /, "$1"));
   const changed = (form) => form.dispatchEvent(new Event("input", { bubbles: true }));
   const leaveBox = () => Object.assign(byId("main"), { tabIndex: -1 }).focus({ preventScroll: true });
+  // A form may come filled in, and a second tap on Enter must not confirm it.
+  let unreadUntil = 0;
 
   function showTotal(form) {
     const { points, extra, none } = form.elements;
@@ -75,7 +77,7 @@
       if (!form) return;
       event.preventDefault();
       // After a clash, replacing the other mark takes the button itself.
-      if (!isEarly && !form.dataset.conflict) form.requestSubmit(form.querySelector("button:not([type=button])"));
+      if (!isEarly && !form.dataset.conflict && Date.now() > unreadUntil) form.requestSubmit(form.querySelector("button:not([type=button])"));
       return;
     }
     if (inBox || withCtrl || site.store.get("no keys")) return;
@@ -94,6 +96,7 @@
   document.addEventListener("input", ({ target }) => {
     const form = target.closest("#mark");
     if (target.id === "use-keys") site.store.set("no keys", target.checked ? null : true);
+    unreadUntil = 0;
     if (!form) return;
     if (target.name === "none" && target.checked) {
       items(form).forEach((box) => (box.checked = false));
@@ -117,5 +120,6 @@
     for (const id of ["full", "reuse", "zeros"]) byId(id)?.removeAttribute("hidden");
     if (byId("use-keys")) byId("use-keys").checked = !site.store.get("no keys");
     if (byId("mark")) showTotal(byId("mark"));
+    if (document.querySelector("[data-offered]")) unreadUntil = Date.now() + 700;
   });
 })();

@@ -52,6 +52,13 @@ const site = (() => {
     line.append(discard);
   }
 
+  // What scrolls must take the focus, or a keyboard could not scroll it.
+  function reachScrollers() {
+    for (const box of all("pre, .prose, math[display=block], .formula, .scroll")) {
+      if (box.scrollWidth > box.clientWidth + 1 || (box.matches("pre") && box.scrollHeight > box.clientHeight + 1)) box.tabIndex = 0;
+    }
+  }
+
   function start() {
     shownAt = Date.now();
     all("form[data-draft]").forEach(restore);
@@ -59,9 +66,7 @@ const site = (() => {
       details.open = !store.get(`closed ${details.id}`);
       details.ontoggle = () => store.set(`closed ${details.id}`, details.open ? null : true);
     }
-    for (const box of all("pre, .prose, math[display=block], .formula, .scroll")) {
-      if (box.scrollWidth > box.clientWidth + 1 || (box.matches("pre") && box.scrollHeight > box.clientHeight + 1)) box.tabIndex = 0;
-    }
+    reachScrollers();
     document.querySelector("[data-focus]")?.focus();
     document.dispatchEvent(new Event("page"));
     lookAgainLater();
@@ -182,6 +187,8 @@ const site = (() => {
 
   let shownPath = location.pathname;
   addEventListener("popstate", () => location.pathname !== shownPath && location.reload());
+  addEventListener("resize", reachScrollers);
+  addEventListener("toggle", reachScrollers, true);
   addEventListener("hashchange", takeLink);
   addEventListener("DOMContentLoaded", () => { takeLink(); start(); });
   return { all, store, isBusy: () => busy };

@@ -255,6 +255,14 @@ def test_work_from_an_lms_joins_the_same_attempts(site):
     assert "did not come through this page" in site["ben"].get(WORK).text()
 
 
+def test_an_upload_is_newer_than_work_whose_time_lies_in_the_future(site):
+    site.room.put("ada", "3")
+    site.room.put("ada", "2120-01-01 10:00:00 UTC", "timestamp.txt")
+    site.room.run("grade", LAB)
+    site.hand_in("ada", "7")
+    assert site.marks() == {"ada": "awaiting manual marks 7"}
+
+
 def test_broken_settings_stop_staff_but_no_upload(site):
     _ = site["ada"], site["ines"]
     site.room.configure("staff = {")
