@@ -2,6 +2,7 @@
 
 All hold simulated classes. `1-term.zip` and `2.zip` have the same term, as each format stored it,
 with what it exported then and two copies of a marking sheet, of which the first was imported.
+`2-site.zip` is a backup of a course that used the site, with an edited rubric and an appeal.
 """
 
 import csv
@@ -152,3 +153,14 @@ def test_an_earlier_attempt_that_was_put_back_in_format_1_counts(old_term):
     shutil.copy(first, old_term / "submitted/gus/lab2")
     autograder(old_term, "extend", "lab2", "kim", "--days=1")
     assert "Gus says" in (old_term / "submitted/gus/lab2/lab2.ipynb").read_text()
+
+
+def test_what_the_site_stored_opens_whole(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("2-site.zip"), tmp_path)
+    assert autograder(tmp_path, "export") == (tmp_path / "totals.csv").read_text()
+    assert [score(tmp_path, it) for it in ("ada", "cho")] == ["graded 7.5", "graded 6"]
+    told = autograder(tmp_path, "history", "lab2", "cho")
+    assert all(it in told for it in ("Read it again.", "It stands.", "site, after feedback"))
+    autograder(tmp_path, "feedback", "lab2")
+    page = (tmp_path / "feedback/ben/lab2/lab2.html").read_text()
+    assert all(it in page for it in ("+1.5", "The deviations cancel.", "Give an example."))

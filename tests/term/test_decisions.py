@@ -113,7 +113,7 @@ def test_a_total_that_is_taken_back_leaves_the_marks_from_before_it(graded):
     ("arguments", "message"),
     [
         ("check_f --student=aquill --points=9", "from 0 to 8"),
-        ("check_f --student=aquill --points=nan", "from 0 to 8"),
+        ("check_f --student=aquill --points=nan", "is not a number"),
         ("check_f --student=aquill --points=-1", "from 0 to 8"),
         ("check_f --student=aquill --points=2/3", "not a number"),
         ("chek_f --full", "Did you mean check_f"),
