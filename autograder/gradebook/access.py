@@ -8,6 +8,11 @@ from autograder.gradebook.facts import COURSE, Account, Invitation, Revocation, 
 from autograder.records import digest
 
 
+def note_in(secret: str) -> str:
+    """For the secret of a valid session."""
+    return bytes.fromhex(secret.partition(".")[2]).decode()
+
+
 class Access:
     def __init__(self, db: Database) -> None:
         self.db = db
@@ -22,9 +27,9 @@ class Access:
         self._add(Invitation(account, digest(secret), datetime.now(UTC) + span))
         return secret
 
-    def sign_in(self, account: Account, way: str, expires: datetime) -> str:
-        """Return the secret of a new session."""
-        secret = secrets.token_urlsafe(32)
+    def sign_in(self, account: Account, way: str, expires: datetime, note: str = "") -> str:
+        """Return the secret of a new session. `note` is part of it, so nobody can change that."""
+        secret = f"{secrets.token_urlsafe(32)}.{note.encode().hex()}"
         self._add(Session(account, digest(secret), expires, way))
         return secret
 

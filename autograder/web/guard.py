@@ -16,11 +16,11 @@ from starlette.types import Message
 
 from autograder.errors import UserError
 from autograder.web import rates
-from autograder.web.responses import not_found
+from autograder.web.responses import not_found, whole_number
 from autograder.web.sessions import identify
 from autograder.web.site import Route, Site, Visit
 
-FORM_BYTES = 2**20
+FORM_BYTES, STRANGERS_FORM_BYTES = 2**20, 2**14
 SILENT_SECONDS = 60  # after which a request that sends nothing more is given up
 FORGED = "This form is out of date, or came from another site. Go back, reload it and try again."
 NOT_SAVED = "The site has a fault of its own, and nothing was saved. Try again, or tell the staff."
@@ -31,6 +31,7 @@ def guarded(site: Site, route: Route) -> Callable[[Request], Awaitable[Response]
     async def endpoint(request: Request) -> Response:
         visit = Visit(site, request, None, datetime.now(UTC))
         try:
+            _refuse_other_origin(visit, route)  # first, so that it uses up nobody's rate
             visit.signed_in = await run_in_threadpool(identify, site, request)
             return await _admit(visit, route)
         except HTTPException as error:
@@ -70,7 +71,6 @@ async def _admit(visit: Visit, route: Route) -> Response:
             most = rates.UPLOADS_AT_ONCE if route.takes_files else rates.AT_ONCE
             stack.enter_context(limits.at_once((visitor.account, route.takes_files), most))
         if route.method == "POST":
-            _refuse_other_origin(visit)
             await _read_form(visit, route.takes_files)
             sent = visit.typed("form-token").encode(errors="replace")
             is_own = visitor and secrets.compare_digest(sent, visitor.form_token.encode())
@@ -79,14 +79,17 @@ async def _admit(visit: Visit, route: Route) -> Response:
         return await run_in_threadpool(route.respond, visit)
 
 
-def _refuse_other_origin(visit: Visit) -> None:
-    """This also guards the forms that sign in, which can have no token yet."""
+def _refuse_other_origin(visit: Visit, route: Route) -> None:
+    """Another site may only link here. This guards the sign-in form too, which has no token."""
     headers = visit.request.headers
+    if route.method == "GET" and headers.get("sec-fetch-dest", "document") == "document":
+        return
     if fetched_from := headers.get("sec-fetch-site"):
-        is_own = fetched_from == "same-origin"
+        is_own = fetched_from == "same-origin" or (fetched_from, route.method) == ("none", "GET")
     elif origin := headers.get("origin"):
         own = {headers.get("host"), urlsplit(visit.site.address).netloc.lower()}
-        is_own = origin.partition("://")[2] in own
+        scheme, _, host = origin.partition("://")
+        is_own = host in own and (scheme == "https" or not visit.site.is_secure)
     else:  # no browser
         is_own = True
     if not is_own:
@@ -97,8 +100,8 @@ async def _read_form(visit: Visit, takes_files: bool) -> None:
     limits, request, began = visit.site.course.limits, visit.request, datetime.now(UTC)
     megabytes = limits.submission_mb if takes_files else 0
     too_large = HTTPException(413, too_large_text(megabytes) if megabytes else "That is too long.")
-    room = megabytes * 2**20 + FORM_BYTES
-    if int(request.headers.get("content-length", 0)) > room:
+    room = megabytes * 2**20 + (FORM_BYTES if visit.signed_in else STRANGERS_FORM_BYTES)
+    if whole_number(request.headers.get("content-length", "")) > room:
         raise too_large
 
     async def receive() -> Message:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.gradebook.book import Gradebook, writing
-from autograder.gradebook.facts import Account, Student
+from autograder.gradebook.facts import Account
 from autograder.intake.identities import find_student
 from autograder.records import Record
 from autograder.web.server import address_of
@@ -19,7 +19,8 @@ class Invited(Record, frozen=True):
     name: str
     email: str
     link: str
-    is_staff: bool
+    is_staff: bool = False
+    is_also_student: bool = False
 
 
 def invite(course: Course, people: Sequence[str], span: timedelta) -> list[Invited]:
@@ -31,11 +32,13 @@ def invite(course: Course, people: Sequence[str], span: timedelta) -> list[Invit
             if account.student and not student:
                 label = book.students[account.student].label
                 raise UserError(f"{label} has left the course. See `autograder excuse --help`.")
-            own = account.staff or (student.label if student else "")
-            known = student or book.students.called(own)
-            name, address = known.person.name if known else "", _email(known, own)
-            secret = book.access.invite(account, span)
-            made.append(Invited(own, name, address, link(address_of(course), secret), not student))
+            url = link(address_of(course), book.access.invite(account, span))
+            if student:
+                own, person = student.label, student.person
+                made.append(Invited(own, person.name, _email(*person.values("email"), own), url))
+            else:  # a student who has the same id may be somebody else, and must not be sent this
+                own, is_both = account.staff, bool(book.students.called(account.staff))
+                made.append(Invited(own, "", _email(own), url, True, is_both))
         if not made:
             raise UserError(
                 "There is nobody to invite. Load the class with `autograder roster FILE`, and list "
@@ -86,6 +89,5 @@ def _accounts(book: Gradebook, people: Sequence[str], with_students: bool = Fals
     return list(dict.fromkeys(found))
 
 
-def _email(student: Student | None, own_id: str) -> str:
-    addresses = student.person.values("email") if student else []
-    return next((it for it in (*addresses, own_id) if "@" in it), "")
+def _email(*ids: str) -> str:
+    return next((it for it in ids if "@" in it), "")

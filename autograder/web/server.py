@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from urllib.parse import urlsplit
 
 import uvicorn
+from msgspec.structs import replace
 
 from autograder.course.files import write_file
 from autograder.course.folder import Course, account_name
@@ -24,6 +25,8 @@ from autograder.pages.render import TEMPLATES
 from autograder.records import Record
 from autograder.sandbox.outside.host import obstacle
 from autograder.web.app import LOOPBACK, application
+from autograder.web.signin.hub import Hub
+from autograder.web.signin.hub_api import HubApi, forget_secrets, take_from_environment
 from autograder.web.signin.links import Links, link
 from autograder.web.signin.token import Token
 from autograder.web.site import SignIn, Site
@@ -40,6 +43,8 @@ class Serving(Record, frozen=True):
     obstacle: str  # why nothing is graded
     published: tuple[str, ...]
     is_exposed: bool = False  # others can reach it, and not through TLS
+    through_hub: bool = False
+    shares_origin: bool = False  # with students' own servers, so no staff can sign in
 
 
 Ready = Callable[[Serving], None]
@@ -52,20 +57,25 @@ def address_of(course: Course, port: int = PORT) -> str:
 def serve(
     course: Course, host: str | None, port: int | None, options: Options, ready: Ready
 ) -> None:
-    host, url = host or HOST, urlsplit(course.settings.url)
+    if hub := take_from_environment():
+        if host is not None or port is not None:
+            raise UserError("JupyterHub says where its services listen. Drop --host and --port.")
+        return _serve_in_hub(course, hub, options, ready)
+    host = host or HOST
     if host not in LOOPBACK and not course.settings.url:
         raise UserError(
             f"To listen on {host}, say where people reach the site: set `url` in course_config.py."
         )
-    is_direct = url.scheme == "http" and url.port  # with no proxy in between
-    listener = _listen(
-        host, port if port is not None else url.port if is_direct and url.port else PORT
-    )
+    if port is None:  # without TLS, there is probably no proxy in between
+        is_direct = urlsplit(course.settings.url).scheme == "http"
+        port = _port_of(course.settings.url, PORT) if is_direct else PORT
+    listener = _listen(host, port)
     address = address_of(course, listener.getsockname()[1])
     _run(course, (), listener, address, [Links()], options, ready)
 
 
 def serve_locally(course: Course, name: str | None, port: int, browser: bool, ready: Ready) -> None:
+    forget_secrets()
     try:
         listener = _listen(HOST, port)
     except UserError:
@@ -77,7 +87,7 @@ def serve_locally(course: Course, name: str | None, port: int, browser: bool, re
     opener = course.root / ".autograder" / f"mark-{listener.getsockname()[1]}.html"
 
     def opened(serving: Serving) -> None:
-        ready(Serving(entry, serving.listening, serving.obstacle, serving.published))
+        ready(replace(serving, address=entry))
         if browser:
             write_file(opener, OPENER.render(link=entry).encode(), private=True)
             threading.Thread(target=webbrowser.open, args=[opener.as_uri()], daemon=True).start()
@@ -89,14 +99,37 @@ def serve_locally(course: Course, name: str | None, port: int, browser: bool, re
         opener.unlink(missing_ok=True)
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def _serve_in_hub(course: Course, hub: HubApi, options: Options, ready: Ready) -> None:
+    own, links = urlsplit(hub.address), urlsplit(course.settings.url)
+    is_same_host = own.hostname and links.hostname == own.hostname  # cookies go to every port
+    if hub.shares_origin and (is_same_host or links.path.rstrip("/") == own.path):
+        raise UserError(
+            "`url` in course_config.py is on JupyterHub's host, where a student's server could "
+            "take a personal link. Remove it, since the Hub gives the site its address, or set it "
+            "to a second site under a host name of its own."
+        )
+    host, port = urlsplit(hub.service_url).hostname or HOST, _port_of(hub.service_url, 80)
+    listener = _listen(host, port, "Change the service's `url` in jupyterhub_config.py.")
+    _run(course, (), listener, hub.address, [Hub(hub)], options, ready, hub.shares_origin)
+
+
+def _port_of(address: str, otherwise: int) -> int:
+    try:
+        return urlsplit(address).port or otherwise
+    except ValueError:
+        raise UserError(f"The port in {address} must be a number below 65536.") from None
+
+
+def _listen(host: str, port: int, advice: str = "") -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         is_taken = error.errno == errno.EADDRINUSE
         why = "another program has that port" if is_taken else error.strerror
-        raise UserError(f"Cannot listen on {host}:{port}: {why}. Give another --port.") from None
+        is_port = is_taken or error.errno == errno.EACCES
+        advice = advice or f"Give another {'--port' if is_port else '--host'}."
+        raise UserError(f"Cannot listen on {host}:{port}: {why}. {advice}") from None
 
 
 def _run(
@@ -107,12 +140,13 @@ def _run(
     ways: Sequence[SignIn],
     options: Options,
     ready: Ready,
+    shares_origin: bool = False,
 ) -> None:
     """`names` are the assignments whose `submitted/` is taken in first."""
     catch_up(course, *names)
     shared, why = SharedBook(course), "" if options.scheduler else obstacle()
     background = Background(shared, options, why, gives_way=isinstance(ways[0], Token))
-    site = Site(shared, background, ways, address)
+    site = Site(shared, background, ways, address, shares_origin)
     config = uvicorn.Config(
         application(site),
         lifespan="off",
@@ -126,13 +160,22 @@ def _run(
     with shared.reading() as book:
         published = tuple(it for it in book.assignments if book.ledger(it).published("assignment"))
     host, port = listener.getsockname()[:2]
+    is_local = host in LOOPBACK and urlsplit(address).hostname in LOOPBACK
+    serving = Serving(
+        address,
+        f"{host}:{port}",
+        why,
+        published,
+        is_exposed=urlsplit(address).scheme == "http" and not is_local,
+        through_hub=isinstance(ways[0], Hub),
+        shares_origin=shares_origin,
+    )
     sys.setswitchinterval(0.001)  # a slow page in one thread must not hold up a receipt in another
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # uvicorn raises it again at the end
     try:
         with listener, contextlib.suppress(KeyboardInterrupt):
             background.start()
-            is_exposed = host not in LOOPBACK and not site.is_secure
-            ready(Serving(address, f"{host}:{port}", why, published, is_exposed))
+            ready(serving)
             uvicorn.Server(config).run([listener])
     finally:
         background.stop()

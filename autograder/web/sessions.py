@@ -1,22 +1,24 @@
 """Who a request comes from. Their role is looked up each time, so that removing it acts at once."""
 
 from datetime import UTC, datetime, timedelta
+from urllib.parse import unquote
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
+from autograder.gradebook.access import note_in
 from autograder.gradebook.book import Gradebook
 from autograder.gradebook.facts import Account, Student
 from autograder.records import digest
-from autograder.web import rates
+from autograder.web import cookies, rates
 from autograder.web.site import Role, Site, Visit, Visitor
 
 LIFETIME = timedelta(days=30)
 
 
 def identify(site: Site, request: Request) -> Visitor | None:
-    secret = request.cookies.get(site.cookie, "")
+    secret = cookies.read(site, request)
     if not secret:
         return None
     with site.shared.reading() as book:
@@ -24,18 +26,20 @@ def identify(site: Site, request: Request) -> Visitor | None:
         way = next((it for it in site.ways if session and it.name == session.way), None)
         if session is None or way is None:
             return None
-        account, form_token = session.account, digest("form", secret)[:32]
-        if account.staff and site.shared.problem:  # they may be the one who was being removed
-            raise HTTPException(503, f"The course's settings cannot be read. {site.shared.problem}")
-        role = way.role(book, account)
-        student = enrolled(book, account)
-        if role is None:
-            return None
-        if student:
-            return Visitor(
-                role, student.label, student.person.name or student.label, session, form_token
-            )
-        return Visitor(role, account.staff, account.staff, session, form_token)
+        role, student = way.role(book, session.account), enrolled(book, session.account)
+    if role is None:
+        return None
+    if not way.still_admits(site, session, note_in(secret)):  # it may be slow, so hold no lock
+        with site.shared.writing("sign-in") as book:
+            book.access.sign_out(session)
+        return None
+    form_token, staff = digest("form", secret)[:32], session.account.staff
+    if student:
+        name = student.person.name or student.label
+        return Visitor(role, student.label, name, session, form_token)
+    if site.shared.problem:  # they may be the one who was being removed
+        raise HTTPException(503, f"The course's settings cannot be read. {site.shared.problem}")
+    return Visitor(role, staff, staff, session, form_token)
 
 
 def enrolled(book: Gradebook, account: Account) -> Student | None:
@@ -54,7 +58,12 @@ def role_in_course(book: Gradebook, account: Account) -> Role | None:
 
 
 def sign_in(
-    visit: Visit, way: str, account: Account, until: datetime | None = None, then: str = ""
+    visit: Visit,
+    way: str,
+    account: Account,
+    until: datetime | None = None,
+    then: str = "",
+    note: str = "",
 ) -> Response:
     """Start a session that ends by `until`, and go on to the path `then`, if it is on this site."""
     site, now = visit.site, datetime.now(UTC)
@@ -63,21 +72,27 @@ def sign_in(
     with site.shared.writing("sign-in") as book:
         if visit.signed_in:
             book.access.sign_out(visit.signed_in.session)
-        secret = book.access.sign_in(account, way, expires)
-    is_ours = then.startswith(f"{site.prefix}/") and then[1:2] not in "/\\" and then.isprintable()
-    response = RedirectResponse(then if is_ours else site.url(), 303)
-    seconds = int((expires - now).total_seconds())
-    response.set_cookie(
-        site.cookie, secret, seconds, path=site.url(), secure=site.is_secure, httponly=True
-    )
+        secret = book.access.sign_in(account, way, expires, note)
+    response = RedirectResponse(then if _is_on_site(site, then) else site.url(), 303)
+    cookies.write(visit, response, secret, int((expires - now).total_seconds()))
     return response
 
 
 def sign_out(visit: Visit) -> Response:
-    site = visit.site
+    site, session = visit.site, visit.visitor.session
     with site.shared.writing(visit.visitor.id) as book:
-        book.access.sign_out(visit.visitor.session)
+        book.access.sign_out(session)
     visit.signed_in = None
-    response = visit.page("refusal.html", text="You have signed out.", status_code=200)
-    response.delete_cookie(site.cookie, path=site.url(), secure=site.is_secure, httponly=True)
+    logout_page = next(it.logout_page for it in site.ways if it.name == session.way)
+    response = visit.page(
+        "refusal.html", text="You have signed out.", status_code=200, logout_page=logout_page
+    )
+    cookies.write(visit, response, "", 0)
     return response
+
+
+def _is_on_site(site: Site, address: str) -> bool:
+    """A browser reads `//` as another host, and `..` may lead out to a student's own server."""
+    path = unquote(address.partition("?")[0])
+    leads_out = "//" in path or "\\" in path or ".." in path
+    return address.startswith(f"{site.prefix}/") and address.isprintable() and not leads_out

@@ -51,6 +51,7 @@ class Site:
     background: Background
     ways: "Sequence[SignIn]"  # to sign in; a stranger is sent to the first
     address: str  # where people reach it
+    shares_origin: bool = False  # with servers that students control
     rates: Rates = field(default_factory=Rates)
 
     @property
@@ -69,7 +70,10 @@ class Site:
     def cookie(self) -> str:
         """A browser sends a host's cookies to all its ports, so each site needs its own name."""
         name = f"autograder-{digest(str(self.course.root), self.ways[0].name, self.prefix)[:12]}"
-        return f"__Secure-{name}" if self.is_secure else name
+        if not self.is_secure:
+            return name
+        # No other host can set a `__Host-` cookie, but it goes to every path of this one.
+        return f"__Secure-{name}" if self.shares_origin else f"__Host-{name}"
 
     def url(self, *parts: object, **query: object) -> str:
         path = "/".join(quote(str(part), safe="") for part in parts)
@@ -91,6 +95,13 @@ class Visit:
     def visitor(self) -> Visitor:
         assert self.signed_in
         return self.signed_in
+
+    @property
+    def here(self) -> str:
+        """The path and query that were asked for, to come back to."""
+        path = self.site.prefix + quote(self.request.scope["path"])
+        query = quote(self.request.scope["query_string"], safe="%&=+")
+        return f"{path}?{query}" if query else path
 
     def path(self, name: str) -> str:
         return str(self.request.path_params[name])
@@ -136,6 +147,7 @@ class Route:
 
 class SignIn(Protocol):
     name: str  # stored with each session, which is valid only on a site that has this way
+    logout_page: str  # where they are still logged in after signing out here, if anywhere
 
     def routes(self) -> Sequence[Route]: ...
 
@@ -144,3 +156,6 @@ class SignIn(Protocol):
 
     def role(self, book: Gradebook, account: Account) -> Role | None:
         """Return what somebody who signed in this way may do now, if anything."""
+
+    def still_admits(self, site: Site, session: Session, note: str) -> bool:
+        """Return False to end a session. `note` is what this way gave to `sessions.sign_in`."""

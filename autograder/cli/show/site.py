@@ -10,6 +10,7 @@ from autograder.lms.formulas import as_text
 from autograder.web.invitations import Invited
 from autograder.web.server import Serving
 
+GUIDE = "docs/signing-in.md"
 STOP = "Press Ctrl-C to stop."
 
 
@@ -19,8 +20,15 @@ def serving(it: Serving) -> Iterator[str]:
         yield f"Published: {some(it.published)}."
     else:
         yield "Students see no assignment yet. Publish one: autograder publish ASSIGNMENT"
+    if it.through_hub:
+        yield "People sign in through JupyterHub."
+    if it.shares_origin:
+        yield (
+            "The Hub gives users no subdomains, so staff cannot sign in here, and a student who "
+            f"opens another's server can be impersonated. See {GUIDE}."
+        )
     if it.is_exposed:
-        yield "Links and marks cross the network unencrypted. docs/site.md shows a TLS proxy."
+        yield f"Sign-ins and marks cross the network unencrypted. {GUIDE} shows a TLS proxy."
     yield from _obstacle(it)
     yield STOP
 
@@ -54,6 +62,12 @@ def invited(course: Course, made: Sequence[Invited]) -> Iterator[str]:
         "has a link can sign in as that person, so delete this list once it is sent."
     )
     yield from listed("No email address is known for", [it.id for it in made if not it.email], 10)
+    for it in made:
+        if it.is_also_student:
+            yield (
+                f"{it.id} is on the staff and in the class list. This link is the staff's, so it "
+                "has no address from that list. If they are two people, change the staff's id."
+            )
     if not course.settings.url:
         yield "They work only on this machine, because course_config.py sets no `url`."
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from autograder.gradebook.book import Gradebook
-from autograder.gradebook.facts import Account
+from autograder.gradebook.facts import Account, Session
 from autograder.web.sessions import role_in_course, sign_in
-from autograder.web.site import ANYONE, Role, Route, Visit
+from autograder.web.site import ANYONE, Role, Route, Site, Visit
 
 PATH = "/sign-in"
 NOT_VALID = "That link does not work. It may be cut short, expired or revoked. Ask for a new one."
@@ -22,17 +22,20 @@ def link(address: str, secret: str) -> str:
 
 
 class Links:
-    name = "link"
+    name, logout_page = "link", ""
     advice = "Open the personal link that the course's staff sent you, or paste it here."
 
     def routes(self) -> Sequence[Route]:
         return [Route("GET", PATH, ANYONE, self._ask), Route("POST", PATH, ANYONE, self._enter)]
 
     def begin(self, visit: Visit) -> Response:
-        return self._page(visit, 401, then=visit.site.prefix + visit.request.url.path)
+        return self._page(visit, 401, then=visit.here)
 
     def role(self, book: Gradebook, account: Account) -> Role | None:
         return role_in_course(book, account)
+
+    def still_admits(self, site: Site, session: Session, note: str) -> bool:
+        return True
 
     def admit(self, visit: Visit, secret: str) -> Response | None:
         with visit.site.shared.reading() as book:
