@@ -60,7 +60,10 @@ def application(site: Site) -> ASGIApp:
             await send(message)
 
         if not _is_our_host(site, Request(scope).headers.get("host", "")):
-            text = f"This site is at {site.address}. Otherwise, correct `url` in course_config.py."
+            text = (
+                f"This site is at {site.address}. If that is wrong, correct `url` in "
+                "course_config.py, or JupyterHub's `public_url` if the site is its service."
+            )
             return await PlainTextResponse(text, 421)(scope, receive, with_headers)
         if scope["path"] == site.prefix:  # the cookie is sent only below it
             moved = Response(status_code=308, headers={"Location": site.url()})

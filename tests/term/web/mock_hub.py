@@ -56,7 +56,9 @@ class MockHub(HTTPServer):
             return self.broken
         if path == "oauth2/token":
             challenge, user = self.codes.pop(form["code"], (None, None))
-            proof = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest())
+            proof = base64.urlsafe_b64encode(
+                hashlib.sha256(form["code_verifier"].encode()).digest()
+            )
             if form["client_secret"] != SECRET or challenge != proof.decode().rstrip("="):
                 return 400, {"error": "invalid_grant"}
             self.tokens[token := secrets.token_hex(16)] = user

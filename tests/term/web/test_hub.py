@@ -39,7 +39,9 @@ class HubSite:
 
     def sign_in(self, name, path="/", **changes):
         person = self.stranger()
-        return self.come_back(person, self.mock.authorize(self.begin(person, path), name, **changes))
+        return self.come_back(
+            person, self.mock.authorize(self.begin(person, path), name, **changes)
+        )
 
     def admits(self, page):
         return page.person.http.get(f"{self.address}/", follow_redirects=False).status_code == 200
@@ -89,6 +91,11 @@ def test_work_under_a_name_that_is_not_on_the_roster_lets_nobody_in(site, on_hub
     assert on_hub.sign_in("zed").status == 403
 
 
+def test_the_hub_adds_only_its_callback_to_the_routes(on_hub):
+    [way] = on_hub.site.ways
+    assert [(it.method, it.path) for it in way.routes()] == [("GET", "/oauth_callback")]
+
+
 def test_a_student_who_has_left_is_told_so(site, on_hub):
     before = on_hub.sign_in("ada")
     site.room.run("excuse", "all", "ada")
@@ -127,7 +134,9 @@ def test_without_subdomains_no_staff_get_in_by_any_way(site, on_hub, mock, monke
     for name in ("ines", "mo"):
         page = shared.sign_in(name)
         assert page.status == 403 and "autograder mark" in page.text() and not shared.admits(page)
-    by_link = shared.stranger().http.post(f"{shared.address}/sign-in", data={"link": site.link("mo")})
+    by_link = shared.stranger().http.post(
+        f"{shared.address}/sign-in", data={"link": site.link("mo")}
+    )
     assert by_link.status_code == 404
     earlier = on_hub.sign_in("mo").person.http.cookies[on_hub.site.cookie]
     for secret in (earlier, site["mo"].http.cookies[site.site.cookie]):
@@ -261,7 +270,9 @@ def test_a_terminal_in_a_users_own_server_is_no_service(mock, monkeypatch):
         ({}, (), "https://grader.example.edu", "that port. Change the service's `url`"),
     ],
 )
-def test_a_wrong_set_up_is_refused_with_its_fix(room, mock, monkeypatch, changes, options, url, said):
+def test_a_wrong_set_up_is_refused_with_its_fix(
+    room, mock, monkeypatch, changes, options, url, said
+):
     room.configure(f"url = {url!r}")
     for name, value in mock.environment(False).items():
         monkeypatch.setenv(name, value)
