@@ -153,6 +153,8 @@ class Reader:
         parts = tuple(part for part in name.split("/") if part not in ("", "."))
         if not parts or ".." in parts or re.match(r"/|[A-Za-z]:/", name):
             reason = "refused: its path leads out of the download"
+        elif "\0" in name:
+            reason = "refused: no file can have that name"
         elif len(parts) > MAX_FOLDERS or max(len(part.encode()) for part in parts) > MAX_NAME:
             reason = "refused: its name is too long, or it lies too deep"
         elif LITTER & set(parts) or parts[-1].startswith("._"):
