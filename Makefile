@@ -10,7 +10,7 @@ demo: $(READY)  ## Grade a simulated class in ./demo; DEMO=--all grades every as
 test: lint browser
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not slow"
 
-test-slow: $(READY)  ## The course's audits, installations, random terms and killed commands
+test-slow: $(READY) browser .venv/hub/ready  ## Audits, installations, kills, JupyterHub and nginx
 	$(BIN)/pytest -q -n auto --maxprocesses 4 -m slow
 
 lint: $(READY)
@@ -35,6 +35,13 @@ $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+# JupyterHub's proxy comes from npm. Without npm, the tests that need a Hub skip.
+.venv/hub/ready: $(READY)
+	$(PYTHON) -m venv .venv/hub
+	.venv/hub/bin/python -m pip install --quiet 'jupyterhub>=6'
+	! command -v npm >/dev/null || npm install --silent --global --prefix .venv/hub configurable-http-proxy
 	touch $@
 
 .venv/otter/ready: $(READY)

@@ -1,10 +1,14 @@
-"""With REQUIRE_HOST_TESTS=1, a confinement or browser test fails where it would skip."""
+"""With REQUIRE_HOST_TESTS=1, a confinement, browser or server test fails where it would skip."""
 
 import os
 
 import pytest
 
-REQUIRED = ("confinement test:", "browser test:")  # how the reason for such a skip starts
+REQUIRED = (
+    "confinement test:",
+    "browser test:",
+    "server test:",
+)  # how the reason for such a skip starts
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -59,6 +59,9 @@ def application(site: Site) -> ASGIApp:
                     headers.setdefault(name, value)
             await send(message)
 
+        if site.hides_prefix and not f"{scope['path']}/".startswith(f"{site.prefix}/"):
+            text = "Open the whole address that `autograder mark` printed. Each run has a new one."
+            return await PlainTextResponse(text, 404)(scope, receive, with_headers)
         if not _is_our_host(site, Request(scope).headers.get("host", "")):
             text = (
                 f"This site is at {site.address}. If that is wrong, correct `url` in "

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import logging
+import secrets
 import signal
 import socket
 import sys
@@ -81,7 +82,8 @@ def serve_locally(course: Course, name: str | None, port: int, browser: bool, re
     except UserError:
         listener = _listen(HOST, 0)
     token = Token(account_name(), ("staff", name) if name else ())
-    address = f"http://{HOST}:{listener.getsockname()[1]}"
+    # A cookie goes to every port, so only a secret path keeps it from another user's server.
+    address = f"http://{HOST}:{listener.getsockname()[1]}/{secrets.token_hex(8)}"
     entry = link(address, token.secret)
     # Other users of this machine can read a browser's arguments, so they must not have the token.
     opener = course.root / ".autograder" / f"mark-{listener.getsockname()[1]}.html"
@@ -145,8 +147,9 @@ def _run(
     """`names` are the assignments whose `submitted/` is taken in first."""
     catch_up(course, *names)
     shared, why = SharedBook(course), "" if options.scheduler else obstacle()
-    background = Background(shared, options, why, gives_way=isinstance(ways[0], Token))
-    site = Site(shared, background, ways, address, shares_origin)
+    is_mark = isinstance(ways[0], Token)
+    background = Background(shared, options, why, gives_way=is_mark)
+    site = Site(shared, background, ways, address, shares_origin, hides_prefix=is_mark)
     config = uvicorn.Config(
         application(site),
         lifespan="off",

@@ -52,6 +52,7 @@ class Site:
     ways: "Sequence[SignIn]"  # to sign in; a stranger is sent to the first
     address: str  # where people reach it
     shares_origin: bool = False  # with servers that students control
+    hides_prefix: bool = False  # from whoever does not know it
     rates: Rates = field(default_factory=Rates)
 
     @property
@@ -123,6 +124,7 @@ class Visit:
         return {
             "layout": TEMPLATES.get_template("site.html"),
             "place": self.request.path_params.get("assignment", ""),
+            "course_code": digest(str(self.site.course.root))[:8],
             "url": self.site.url,
             "visitor": self.signed_in,
             "site_title": settings.title or "autograder",

@@ -60,11 +60,6 @@ def own_attempt(one: Standing, number: str) -> Attempt:
     raise not_found()
 
 
-def anonymous(ledger: Ledger, attempt: Attempt) -> str:
-    """Return what markers call some work in place of its student's name."""
-    return digest(ledger.name, attempt.id, attempt.files)[:5].upper()
-
-
 def zipped(name: str, files: Mapping[str, bytes]) -> Response:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:

@@ -15,6 +15,7 @@ from autograder.marking.answers import Answer, Answers, about
 from autograder.marking.progress import progress
 from autograder.marking.saving import AnswerChanged, Seen, Typed
 from autograder.pages.answer import AnswerPage
+from autograder.web.anonymity import anonymous, file_names
 from autograder.web.responses import whole_number
 from autograder.web.routes import finding
 from autograder.web.site import STAFF, Route, Visit
@@ -32,7 +33,7 @@ def listing(visit: Visit) -> Response:
         chosen.sort(key=lambda it: (not it.score.outstanding, -it.score.latest, it.attempt.files))
         start = whole_number(visit.query("start"))
         rows = [
-            (it, finding.anonymous(ledger, it.attempt), answers.text(it.members[0]).text)
+            (it, anonymous(ledger, it.attempt), answers.text(it.members[0]).text)
             for it in chosen[start : start + PAGE_ROWS]
         ]
         others = (it for it in progress(book, ledger.name) if it.question != answers.question)
@@ -178,7 +179,8 @@ def _answer_page(
             asked = [query for query in asked if query.kind == "doubt"]
         items = _rubric(answers)
         values = _common(visit, answers) | {
-            "label": finding.anonymous(ledger, it.attempt),
+            "label": anonymous(ledger, it.attempt),
+            "unnamed": file_names(ledger, it.attempt, bool(visit.query("names"))),
             "about": about(ledger, it.members[0]),
             "rubric": [(item, rubrics.item_code(item), answers.having(item)) for item in items],
             "comments": answers.comments(),

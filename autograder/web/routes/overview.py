@@ -19,6 +19,7 @@ from autograder.marking.progress import progress
 from autograder.marking.similarity.search import Search, find_similar
 from autograder.pages.doubts import is_settled
 from autograder.pages.report import report_page
+from autograder.web.anonymity import anonymous
 from autograder.web.responses import html
 from autograder.web.returns import RETURNS
 from autograder.web.routes import finding
@@ -113,7 +114,7 @@ def _unsettled(book: LiveBook, ledger: Ledger) -> list[tuple[int, str, str]]:
     for one in book.standings(ledger.name):
         if one.graded and one.is_current:
             label, doubts = (
-                finding.anonymous(ledger, one.graded),
+                anonymous(ledger, one.graded),
                 ledger.summaries[one.graded.id].doubts,
             )
             if one.status not in SETTLED:

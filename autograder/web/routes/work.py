@@ -14,6 +14,7 @@ from autograder.pages.answer import sanitiser
 from autograder.pages.files import shown_file
 from autograder.pages.notebook import shown_cells
 from autograder.pages.works import Works
+from autograder.web.anonymity import anonymous, file_names
 from autograder.web.responses import download, not_found, whole_number
 from autograder.web.routes import finding
 from autograder.web.site import STAFF, Route, Visit
@@ -48,9 +49,10 @@ def whole(visit: Visit) -> Response:
         "work.html",
         name=ledger.name,
         attempt=attempt,
-        label=finding.anonymous(ledger, attempt),
+        label=anonymous(ledger, attempt),
         holders=holders,
         names=1 if visit.query("names") else 0,
+        unnamed=file_names(ledger, attempt, bool(visit.query("names"))),
         work=work,
         rows=rows,
         is_to_settle=one.is_current and found and found.status != "graded",
@@ -67,15 +69,17 @@ def whole(visit: Visit) -> Response:
 
 def file(visit: Visit) -> Response:
     ledger, attempt, path, content = _file(visit)
+    shown_path = file_names(ledger, attempt, bool(visit.query("names")))(path)
     if visit.query("download"):
-        return download(path.rpartition("/")[2], content)
-    label, shown = finding.anonymous(ledger, attempt), shown_file(path, content)
+        return download(shown_path.rpartition("/")[2], content)
+    label, shown = anonymous(ledger, attempt), shown_file(path, content)
     return visit.page(
         "file.html",
         name=ledger.name,
         attempt=attempt,
         label=label,
-        path=path,
+        path=shown_path,
+        names=1 if visit.query("names") else 0,
         shown=shown,
         number=visit.path("file"),
     )

@@ -21,7 +21,9 @@ const site = (() => {
   const nameOf = (field) => field.name + (field.dataset.id ?? "");
   const valueOf = (field) => (field.type === "checkbox" ? field.checked : field.value);
   const typedIn = (form) => Object.fromEntries(fields(form).map((it) => [nameOf(it), valueOf(it)]));
-  const draftKey = (form) => `draft ${document.querySelector(".site").dataset.visitor} ${new URL(form.action).pathname} ${form.dataset.draft}`;
+  // Without the site's prefix, which each run of `autograder mark` changes.
+  const placeOf = (form) => new URL(form.action).pathname.slice(document.querySelector(".brand").pathname.length);
+  const draftKey = (form) => `draft ${document.querySelector(".site").dataset.visitor} ${placeOf(form)} ${form.dataset.draft}`;
 
   function tell(form, text, style = "problem") {
     form.querySelector("[data-told]")?.remove();

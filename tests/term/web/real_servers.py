@@ -24,7 +24,7 @@ def from_the_doc(words, changes):
 
 def program(name, *folders):
     found = [shutil.which(name, path=folder) for folder in (*folders, None)]
-    return next(filter(None, found), None) or pytest.skip(f"{name} is not installed")
+    return next(filter(None, found), None) or pytest.skip(f"server test: {name} is not installed")
 
 
 def free_ports(count):

@@ -68,6 +68,16 @@ def test_names_are_hidden_until_asked_for(site):
     assert "Ada Quill" in answer.follow("Show names").text()
 
 
+def test_the_names_of_a_students_own_files_are_hidden_too(site):
+    site["cho"].hand_in(LAB, {"Cho Min (1).ipynb": b"6", "Cho.txt": b"x", "helper.py": b"x"})
+    site.finish()
+    work = site.overview("mo").follow("Work ")
+    assert "file-1.ipynb" in work.text() and "helper.py" in work.text()
+    assert "Cho" not in work.response.text + work.follow("file-1").response.text
+    assert "file-1.ipynb" in work.follow("Download").response.headers["content-disposition"]
+    assert "Cho Min (1).ipynb" in work.follow("Show names").text()
+
+
 def test_next_unmarked_keeps_markers_apart_and_skipping_goes_round(site):
     first, second = site.next_answer("mo"), site.next_answer("max")
     assert first.text("#answer h2") != second.text("#answer h2")

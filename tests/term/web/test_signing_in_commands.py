@@ -166,6 +166,10 @@ def test_mark_admits_only_its_own_token_and_steps_aside_for_a_taken_port(site, t
             own.value = secret
             assert other.get("/").status == 401
         assert one.http.get(one.address, headers={"host": "example.org"}).status_code == 421
+        root, _, prefix = one.address.rpartition("/")
+        guessed = one.get(f"{root}/sign-in")
+        assert guessed.status == 404 and prefix not in guessed.response.text
+        assert foreign.path == f"/{prefix}/" and "cookie" not in guessed.response.request.headers
     with mark("third", urlsplit(first).port) as (_, third):
         again = person(third)
         again.http.cookies = one.http.cookies
