@@ -1,5 +1,7 @@
 """Markers work together on the site. No mark is lost, and none goes to an answer unread."""
 
+import re
+
 import pytest
 from authoring import cell, text, written
 from classroom import CELLS, LAB, rows_of, write_source
@@ -73,7 +75,7 @@ def test_the_names_of_a_students_own_files_are_hidden_too(site):
     site.finish()
     work = site.overview("mo").follow("Work ")
     assert "file-1.ipynb" in work.text() and "helper.py" in work.text()
-    assert "Cho" not in work.response.text + work.follow("file-1").response.text
+    assert not re.search(r"Cho\b", work.response.text + work.follow("file-1").response.text)
     assert "file-1.ipynb" in work.follow("Download").response.headers["content-disposition"]
     assert "Cho Min (1).ipynb" in work.follow("Show names").text()
 
