@@ -1,7 +1,9 @@
 """What the site has yet to run. It is worked out from the gradebook, so a restart loses none."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from operator import attrgetter
 
 from autograder.gradebook.attempts import SITE
 from autograder.gradebook.facts import Attempt
@@ -15,7 +17,7 @@ from autograder.records import Record
 class Urgency(IntEnum):
     FIRST = 0  # the visible tests, for a student who has seen no result on this assignment
     REPEAT = 1  # the visible tests again, or results that are shown at once
-    MARKS = 2  # all tests, whose results nobody is waiting for
+    MARKS = 2  # what nobody is waiting for: all tests, or the visible ones after a new release
 
 
 class Task(Record, frozen=True, gc=False):
@@ -24,52 +26,74 @@ class Task(Record, frozen=True, gc=False):
     student: int
     visible: bool  # whether only the visible tests run
     urgency: Urgency
-    turn: int = 0  # how many results this student has had; those with fewer go first
+    turn: int  # how many results this student has had; those with fewer go first
+    since: int  # the attempt that began the wait, so that a new upload keeps its student's place
 
     @property
     def key(self) -> tuple[str, str | int]:
         return self.assignment, self.attempt.files if self.visible else self.attempt.id
 
+    @property
+    def kind(self) -> tuple[str, bool]:
+        """Tasks of one kind have the same judges."""
+        return self.assignment, self.visible
+
 
 class Queue:
     def __init__(self) -> None:
-        # By assignment: its tasks, and the standings and number of previews that they came from.
-        self._known: dict[str, tuple[list[Task], list[Standing], int]] = {}
+        # By assignment, and by student: the tasks, with the standings that they came from.
+        self._whole: dict[str, tuple[list[Standing], list[Task]]] = {}
+        self._each: dict[str, dict[int, tuple[Standing, list[Task]]]] = defaultdict(dict)
 
     def waiting(self, book: LiveBook) -> list[Task]:
-        """Return the most urgent first."""
-        tasks = {it.key: it for name in book.assignments for it in self._of(book, name)}
-        return sorted(tasks.values(), key=lambda it: (it.urgency, it.turn, it.attempt.id))
+        return in_order(task for name in book.assignments for task in self.of(book, name))
 
-    def _of(self, book: LiveBook, name: str) -> list[Task]:
+    def of(self, book: LiveBook, name: str) -> list[Task]:
         ledger = book.ledger(name)
         is_on_site = ledger.published("assignment") is not None
         if not ledger.version or not (
-            is_on_site or any(it.system == SITE for it in ledger.attempts)
+            is_on_site or any(it.system == SITE for it in ledger.all_attempts.values())
         ):
             return []
-        standings, known = book.standings(name), self._known.get(name)
-        if not known or known[1] is not standings or known[2] != len(ledger.previews):
-            tasks = [task for one in standings for task in _tasks(ledger, one, is_on_site)]
-            known = self._known[name] = tasks, standings, len(ledger.previews)
-        return known[0]
+        standings, each = book.standings(name), self._each[name]
+        if name not in self._whole or self._whole[name][0] is not standings:
+            tasks = []
+            for one in standings:
+                known = each.get(one.student.key)
+                if known is None or known[0] is not one:
+                    known = each[one.student.key] = one, list(_tasks(ledger, one, is_on_site))
+                tasks += known[1]
+            self._whole[name] = standings, tasks
+        return self._whole[name][1]
+
+
+def in_order(tasks: Iterable[Task]) -> list[Task]:
+    """Return the most urgent first. What several students wait for is run once."""
+    first: dict[object, Task] = {}
+    for task in sorted(tasks, key=attrgetter("urgency", "turn", "since")):
+        first.setdefault(task.key, task)
+    return list(first.values())
 
 
 def _tasks(ledger: Ledger, one: Standing, is_on_site: bool) -> Iterator[Task]:
     name, work, student = ledger.name, one.timing.work, one.student.key
-    if work is None:
+    if work is None or ledger.version is None:
         return
     uploads = [it for it in work.attempts if it.system == SITE and not it.mends]
-    turn = sum(it.files in ledger.previews for it in uploads)
-    # An upload that a newer one has replaced is not run.
-    if uploads and uploads[-1].files not in ledger.previews:
-        yield Task(
-            name, uploads[-1], student, True, Urgency.REPEAT if turn else Urgency.FIRST, turn
-        )
+    answered = [number for number, it in enumerate(uploads, 1) if it.files in ledger.previews]
+    turn = len(answered)
+    for last in uploads[-1:]:  # an upload that a newer one has replaced is not run
+        if (preview := ledger.previews.get(last.files)) is None:
+            since = uploads[max(answered, default=0)].id
+            yield Task(
+                name, last, student, True, Urgency.REPEAT if turn else Urgency.FIRST, turn, since
+            )
+        elif preview.source != ledger.version.fingerprint and not ledger.published("feedback"):
+            yield Task(name, last, student, True, Urgency.MARKS, turn, last.id)
     is_ours = is_on_site or work.attempt.system == SITE
     is_nbgraders = one.is_current and ledger.summaries[work.attempt.id].is_nbgraders
     if (one.status in (UNGRADED, CHANGED) or is_nbgraders) and is_ours and not work.attempt.lost:
-        yield Task(name, work.attempt, student, False, Urgency.MARKS)
+        yield Task(name, work.attempt, student, False, Urgency.MARKS, 0, work.attempt.id)
     for attempt in instant_attempts(ledger, one):
         if not any(it.files == attempt.files and it.id in ledger.summaries for it in uploads):
-            yield Task(name, attempt, student, False, Urgency.REPEAT, turn + 1)
+            yield Task(name, attempt, student, False, Urgency.REPEAT, turn + 1, attempt.id)

@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from autograder.course.source import (
@@ -17,92 +17,66 @@ from autograder.errors import UserError
 from autograder.gradebook.facts import Attempt
 from autograder.gradebook.ledger import Ledger
 from autograder.grading.batch import Options, judges_for, result_key
+from autograder.grading.queue import Urgency
+from autograder.judge.notebook.versions import blank, version
 from autograder.judge.notebook.visible import visible_part
 from autograder.judge.workers.pool import Pool, cores
+from autograder.records import Graded, Submission
 
 if TYPE_CHECKING:
     from autograder.judge.workers.cluster import Cluster
 
 MOST_KEPT = 4  # sets of judges that are not in use
 IDLE_SECONDS = 3600
+STOPPING = "The site is stopping."
+Basis = tuple[object, ...]
 
 
-def basis_of(ledger: Ledger) -> tuple[object, ...]:
+def basis_of(ledger: Ledger) -> Basis:
     """Return what a result is about. The judges are replaced when it changes."""
     assert ledger.version and ledger.source
     settings = settings_fingerprint(ledger.course, ledger.name)
     return ledger.version.id, ledger.db.source_digests(ledger.name), settings
 
 
-@dataclass
 class Judges:
     """Those of one version of an assignment, with or without its hidden tests."""
 
-    basis: tuple[object, ...]
-    pool: "Pool | Cluster | None" = None
-    key_of: Callable[[Attempt], str] = lambda attempt: ""
-    users: int = 0
-    used_at: float = 0
-    starting: threading.Lock = field(default_factory=threading.Lock)
-    stack: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+    pool: "Pool | Cluster"
 
+    def __init__(self, name: str, visible: bool, basis: Basis) -> None:
+        self.kind, self.basis = (name, visible), basis
+        self.key_of: Callable[[Attempt], str] = lambda attempt: ""
+        self.users, self.used_at = 0, 0.0
+        self.is_retired = False  # no new job comes to them
+        self._lock, self._stack = threading.Lock(), contextlib.ExitStack()
+        self._is_started = self._is_stopped = False
 
-class WarmJudges:
-    def __init__(self, options: Options) -> None:
-        self.options, self.size = options, options.jobs or cores()
-        self._kept: list[tuple[tuple[str, bool], Judges]] = []  # the latest last
-        self._lock, self._closed = threading.Lock(), False
-
-    def has(self, name: str, visible: bool) -> bool:
-        return any(purpose == (name, visible) for purpose, _ in self._kept)
-
-    @contextlib.contextmanager
-    def using(self, ledger: Ledger, basis: tuple[object, ...], visible: bool) -> Iterator[Judges]:
-        purpose = ledger.name, visible
+    def start(self, ledger: Ledger, options: Options) -> None:
         with self._lock:
-            fitting = (it for own, it in self._kept if (own, it.basis) == (purpose, basis))
-            if (judges := next(fitting, None)) is None:
-                self._kept.append((purpose, judges := Judges(basis)))
-            judges.users += 1
-        try:
-            with judges.starting:
-                if judges.pool is None and not self._closed:
-                    self._start(judges, ledger, visible)
-            yield judges
-        finally:
-            with self._lock:
-                judges.users, judges.used_at = judges.users - 1, time.monotonic()
+            if self._is_stopped:
+                raise UserError(STOPPING)
+            if not self._is_started:
+                self._start(ledger, options)
+                self._is_started = True
 
-    def drop(self, judges: Judges) -> None:
-        """The next job gets new ones."""
-        judges.basis = ()
-
-    def tidy(self) -> None:
-        """Stop the judges that are out of date, or that have long been idle."""
+    def stop(self) -> None:
         with self._lock:
-            latest = dict(self._kept)
-            idle = sorted(
-                (it for it in self._kept if not it[1].users), key=lambda it: -it[1].used_at
+            self._is_stopped = True
+            self._stack.close()
+
+    def judge(self, submission: Submission) -> Graded:
+        return self.pool.judge(submission)
+
+    def require_health(self) -> None:
+        """Ask them about work that cannot be to blame."""
+        if (reply := self.judge(self._blank)).retry:
+            raise UserError(
+                f"Grading keeps failing: {reply.result.reason} Try `autograder doctor`."
             )
-            stopping = [
-                (purpose, judges)
-                for rank, (purpose, judges) in enumerate(idle)
-                if rank >= MOST_KEPT
-                or latest[purpose] is not judges
-                or time.monotonic() - judges.used_at > IDLE_SECONDS
-            ]
-            self._kept = [it for it in self._kept if not any(it[1] is old for _, old in stopping)]
-        for _, judges in stopping:
-            judges.stack.close()
 
-    def close(self) -> None:
-        self._closed = True
-        for _, judges in list(self._kept):
-            with judges.starting:
-                judges.stack.close()
-
-    def _start(self, judges: Judges, ledger: Ledger, visible: bool) -> None:
-        course, name, source = ledger.course, ledger.name, ledger.source
+    def _start(self, ledger: Ledger, options: Options) -> None:
+        course, source, (name, visible) = ledger.course, ledger.source, self.kind
         assert source and ledger.version
         assignment = for_judge(course, source, confined=True)
         if visible:
@@ -114,11 +88,69 @@ class WarmJudges:
                     f"Files in {course.path('source', name)} have changed since the release. "
                     f"Run `autograder release {name}`, or put them back."
                 )
-            judges.key_of = result_key(ledger, assignment)
-        # First results start beside whatever else is running. A judge starts when it is needed.
-        options = replace(self.options, jobs=2 * self.size)
-        pool = judges_for(assignment, options)
-        judges.stack.enter_context(pool)
-        judges.pool = pool
-        if self.options.scheduler and not self.options.jobs:
-            self.size = max(1, pool.size)
+            self.key_of = result_key(ledger, assignment)
+        self._blank = Submission(version(source, blank))
+        self.pool = judges_for(assignment, options)
+        self._stack.enter_context(self.pool)
+
+
+class WarmJudges:
+    def __init__(self, options: Options) -> None:
+        self.options, self.size = options, options.jobs or cores()
+        self._kept: list[Judges] = []
+        self._lock, self._closed = threading.Lock(), False
+
+    def has(self, name: str, visible: bool) -> bool:
+        return any(it.kind == (name, visible) for it in self._kept)
+
+    def has_room(self) -> bool:
+        """Return whether more judges could start without others having to stop."""
+        return len(self._kept) < MOST_KEPT
+
+    @contextlib.contextmanager
+    def using(self, ledger: Ledger, basis: Basis, visible: bool) -> Iterator[Judges]:
+        judges = self._take(Judges(ledger.name, visible, basis))
+        try:
+            # Each urgency may fill the cores. A judge's process starts only when it is needed.
+            judges.start(ledger, replace(self.options, jobs=len(Urgency) * self.size))
+            if self.options.scheduler and not self.options.jobs:  # workers come and go
+                self.size = max(1, judges.pool.size)
+            yield judges
+        except (UserError, OSError):  # such as a cluster that is gone; the next job gets new ones
+            judges.is_retired = True
+            raise
+        finally:
+            with self._lock:
+                judges.users, judges.used_at = judges.users - 1, time.monotonic()
+
+    def tidy(self) -> None:
+        """Stop the judges that are out of date, or that have long been idle."""
+        with self._lock:
+            idle = sorted((it for it in self._kept if not it.users), key=lambda it: -it.used_at)
+            since = time.monotonic() - IDLE_SECONDS
+            useful = [it for it in idle if not it.is_retired and it.used_at > since][:MOST_KEPT]
+            stopping = [it for it in idle if it not in useful]
+            self._kept = [it for it in self._kept if it not in stopping]
+        for judges in stopping:
+            judges.stop()
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+        for judges in self._kept:
+            judges.stop()
+
+    def _take(self, new: Judges) -> Judges:
+        """Return the judges that are like `new`, or else keep that in place of earlier ones."""
+        with self._lock:
+            if self._closed:
+                raise UserError(STOPPING)
+            judges = next(
+                (it for it in self._kept if it.kind == new.kind and not it.is_retired), new
+            )
+            if judges.basis != new.basis:
+                judges.is_retired, judges = True, new
+            if judges is new:
+                self._kept.append(new)
+            judges.users += 1
+        return judges

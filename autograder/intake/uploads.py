@@ -24,7 +24,8 @@ MOST_IN_A_WHILE, WHILE = 20, timedelta(minutes=10)
 MOST_ATTEMPTS = 200
 MOST_FULL_SIZE = 10  # times `limits.submission_mb`, for all attempts together
 Sent = Sequence[tuple[str, bytes]]  # each file's name and content
-_keeping = threading.Lock()  # two students' identical files go into one folder
+# Identical files go into one folder, so they take turns. A large upload holds up few others.
+_keeping = [threading.Lock() for _ in range(256)]
 
 
 class Refused(UserError):
@@ -45,8 +46,7 @@ def hand_in(shared: SharedBook, name: str, student: int, sent: Sent, time: datet
         ):
             return again
         _refuse_excess(shared.course, one, attempt, time)
-    with _keeping:
-        attempts.keep(shared.course, name, attempt, files)
+    _keep(shared.course, name, attempt, files)
     with shared.writing(one.label) as book:
         ledger, one = book.ledger(name), book.standing(name, student)
         held = hold_for(ledger, one, attempt.files, time)
@@ -65,10 +65,14 @@ def mend(shared: SharedBook, name: str, original: Attempt, sent: Sent, by: str) 
     attempt = replace(attempts.describe(SITE, files), mends=original.original)
     if attempt.files == original.files:
         raise Refused("These are the files that the student handed in. Upload your mended copy.")
-    with _keeping:
-        attempts.keep(shared.course, name, attempt, files)
+    _keep(shared.course, name, attempt, files)
     with shared.writing(by) as book:
         return book.ledger(name).add(attempt)
+
+
+def _keep(course: Course, name: str, attempt: Attempt, files: dict[str, bytes]) -> None:
+    with _keeping[hash(attempt.files) % len(_keeping)]:
+        attempts.keep(course, name, attempt, files)
 
 
 def _unpack(course: Course, name: str, sent: Sent) -> tuple[Attempt, dict[str, bytes]]:
