@@ -223,8 +223,8 @@ class Background:
                 reply, key = judges.judge(submission), judges.key_of(task.attempt)
                 if reply.retry:
                     judges.require_health()  # a fault of the host is not this work's result
-                    if not is_last_try:
-                        raise TryAgain
+            if reply.retry and not is_last_try:
+                raise TryAgain
         if not self._stopping.is_set():
             self._save(task, basis, key, reply)
 

@@ -44,8 +44,10 @@ def preview_of(ledger: Ledger, attempt: Attempt) -> Result | None:
 
 def first_look(ledger: Ledger, attempt: Attempt) -> Result | None:
     """Return what the files show without being run: a wrong file, or the repairs that they need."""
-    key = ledger.name, attempt.files
-    if key not in _looks and attempt.size <= MAX_LOOKED_AT and ledger.source:
+    if attempt.size > MAX_LOOKED_AT or not ledger.source or not ledger.version:
+        return None
+    key = ledger.version.fingerprint, attempt.files
+    if (found := _looks.get(key)) is None:
         submission = attempts.submission_of(ledger, attempt) or Submission({})
         try:
             work = unpack(for_judge(ledger.course, ledger.source, confined=True), submission)
@@ -56,7 +58,7 @@ def first_look(ledger: Ledger, attempt: Attempt) -> Result | None:
         if len(_looks) > MAX_LOOKS:
             _looks.clear()
         _looks[key] = found
-    return _looks.get(key)
+    return found
 
 
 def _errors(reply: Graded) -> Iterator[Note]:

@@ -116,7 +116,7 @@ class WarmJudges:
             if self.options.scheduler and not self.options.jobs:  # workers come and go
                 self.size = max(1, judges.pool.size)
             yield judges
-        except (UserError, OSError):  # such as a cluster that is gone; the next job gets new ones
+        except Exception:  # such as a cluster that is gone; the next job gets new ones
             judges.is_retired = True
             raise
         finally:

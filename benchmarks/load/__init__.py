@@ -1,0 +1,1 @@
+"""The parts of site_load.py."""
