@@ -16,12 +16,12 @@ from load.rush import rush
 RUSH = {
     "students": (500, "who hand in during the rush"),
     "seconds": (120, "within which they do"),
-    "wait": (15, "seconds at most, after that, for the first results that are left"),
+    "wait": (75, "seconds at most, after that, for the first results that are left"),
     "markers": (5, "who mark meanwhile"),
     "pause": (2, "seconds, on average, for which a marker reads an answer"),
     "repeaters": (4, "who hand in again and again, half of them with a slow cell"),
     "idle": (5, "uploads to the idle site"),
-    "trickle": (8, "uploads, three seconds apart, with the repeaters and without"),
+    "trickle": (6, "uploads, three seconds apart, with the repeaters and without"),
 }
 
 if __name__ == "__main__":

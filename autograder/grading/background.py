@@ -30,6 +30,7 @@ BY = "the site"
 LOOK_SECONDS = 2  # between looks for work that a command has brought
 LULL_SECONDS = 15
 PAUSE_SECONDS = 30  # after a failure of our own
+SLOW_SECONDS = 10  # after which first results may start beside a task
 TRIES = 3
 log = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Background:
         self._wake, self._stopping = threading.Event(), threading.Event()
         # The dispatcher's own.
         self._running: dict[object, Task] = {}
+        self._began: dict[object, float] = {}
         self._paused: dict[object, float] = {}  # until when, for a task or for all of its kind
         self._failures = Counter[object]()
         self._bases: dict[str, Basis] = {}  # of the assignments that have tasks
@@ -171,16 +173,22 @@ class Background:
             if not self._has_room(task.urgency):
                 return
             self._spawn(partial(self._do, task, self._failures[task.key] + 1 >= TRIES))
-            self._running[task.key] = task
+            self._running[task.key], self._began[task.key] = task, now
 
     def _has_room(self, urgency: Urgency) -> bool:
-        """A task waits only for those that are as urgent, so repeats hold up no first result."""
+        """A task waits only for those that are as urgent, so repeats hold up no first result.
+
+        At most three times `size` run at once. Judges keep the server's priority, since the limits
+        on time charge a student for a tenth of any wait for a core.
+        """
         size, running = self.judges.size, self._running.values()
-        if self.judges.options.scheduler and urgency != Urgency.FIRST:
-            is_full = len(running) >= max(1, size - urgency)  # a cluster has only its threads
-        else:
-            is_full = sum(it.urgency <= urgency for it in running) >= size
-        return not is_full and not (urgency == Urgency.MARKS and self._is_a_command_grading())
+        ahead = [it for it in running if it.urgency <= urgency]
+        if urgency != Urgency.FIRST:
+            if self.judges.options.scheduler:  # a cluster has only its threads, so some stay free
+                ahead, size = list(running), max(1, size - urgency)
+        elif len(running) < 2 * size:  # a few endless loops must not stop the class
+            ahead = [it for it in ahead if time.monotonic() - self._began[it.key] < SLOW_SECONDS]
+        return len(ahead) < size and not (urgency == Urgency.MARKS and self._is_a_command_grading())
 
     def _is_a_command_grading(self) -> bool:
         try:
@@ -190,7 +198,7 @@ class Background:
             return True
 
     def _end(self, task: Task, error: Exception | None) -> None:
-        del self._running[task.key]
+        del self._running[task.key], self._began[task.key]
         now = time.monotonic()
         if error is None:
             del self._failures[task.key]

@@ -10,7 +10,7 @@ import threading
 import time
 import zipfile
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
 from on_site import eventually, running
@@ -77,40 +77,43 @@ class Scene:
 
 
 def rush(home, options):
-    extra = options.idle + 2 * options.trickle + 2 * options.repeaters + 1
+    extra = 1 + options.idle + 2 * options.trickle + 2 * options.repeaters
     stage = Stage(home, [EARLIER, MODEL], options.students + extra, options.markers)
-    work = Work(stage)
+    work, log = Work(stage), home / "log.txt"
     stage.store_results(EARLIER, work)
-    print(f"A simulated class. An upload has {len(work.notebook(0, '')) / 1000:.0f} kB. ", end="")
-    print("The markers' answers have stored results, and were not run.\n")
-    with running(home, home / "log.txt", "serve", "--port=0") as (server, address):
-        markers = [Browser(address, stage.secrets[it]) for it in stage.markers]
-        fresh = enumerate([Browser(address, stage.secrets[it]) for it in stage.students])
+    print(f"The class is simulated. An upload has about {len(work.notebook(0, '')) // 1000} kB.")
+    print("The answers that the markers mark have stored results, and were not run.\n")
+    with running(home, log, "serve", "--port=0") as (server, address):
+        people = {who: Browser(address, secret) for who, secret in stage.secrets.items()}
+        markers = [people[it] for it in stage.markers]
+        fresh = enumerate(people[it] for it in stage.students)
         print("| Scene | Wait | Count | Median, s | 99th percentile, s | Worst, s |")
         print("|---|---|--:|--:|--:|--:|")
         _quiet_scenes(stage, work, fresh, options)
-        process = psutil.Process(server.pid)
         repeaters, students = _some(fresh, options.repeaters), list(fresh)
-        before = _use(process)
-        with Scene("the rush", work) as scene:
-            for it in repeaters:
-                scene.start(scene.repeat, *it)
-            for it in markers:
-                scene.start(scene.mark, it, options.pause)
-            chance = random.Random(0)
-            for it in students:
-                scene.start(scene.hand_in, *it, chance.uniform(0, options.seconds))
-            time.sleep(options.seconds + 0.5)
-            done = scene.seconds[RESULT]
-            end = time.monotonic() + options.wait
-            while len(done) < len(students) and time.monotonic() < end:
-                time.sleep(0.5)
-        after = _use(process)
-        _beside_commands(stage, work, students, markers, options)
-        print(f"\n{len(done)} of {len(students)} saw their first result while the rush was timed.")
-        print(f"In the rush the server used {after[0] - before[0]:.1f} s of CPU time. ", end="")
-        print(f"It went from {before[1]:.0f} to {after[1]:.0f} MB, with {after[2]} judges.")
-    print("".join(it for it in (home / "log.txt").open() if "waits" in it or "Error" in it), end="")
+        said = _rush(psutil.Process(server.pid), work, students, repeaters, markers, options)
+        _beside_staff(stage, work, students, markers, people["instructor"], options)
+    print(f"\n{said}", log.read_text().partition("Ctrl-C to stop.")[2].rstrip())
+
+
+def _rush(server, work, students, repeaters, markers, options):
+    """Return what the table does not say."""
+    cpu, memory, chance = sum(server.cpu_times()[:2]), _megabytes([server]), random.Random(0)
+    with Scene("the rush", work) as scene:
+        for it in repeaters:
+            scene.start(scene.repeat, *it)
+        for it in markers:
+            scene.start(scene.mark, it, options.pause)
+        times = [chance.uniform(0, options.seconds) for _ in students]
+        acts = [scene.start(scene.hand_in, *it, at) for it, at in zip(students, times, strict=True)]
+        left = wait(acts, options.seconds + options.wait).not_done
+    return (
+        f"{len(left)} students still waited for a first result when the rush was ended, and are "
+        f"not in its row of results. In the rush the server used "
+        f"{sum(server.cpu_times()[:2]) - cpu:.0f} s of CPU time, and went from {memory} to "
+        f"{_megabytes([server])}. Its {len(server.children())} judges had "
+        f"{_megabytes(server.children(recursive=True))}."
+    )
 
 
 def _quiet_scenes(stage, work, fresh, options):
@@ -142,38 +145,44 @@ def _quiet_scenes(stage, work, fresh, options):
                     act.result()
 
 
-def _beside_commands(stage, work, students, markers, options):
+def _beside_staff(stage, work, students, markers, instructor, options):
     """Uploads go on at the rush's rate. A command that writes also writes the rush's copies."""
     download = stage.home / "download.zip"
     with zipfile.ZipFile(download, "w") as archive:
-        for number, label in enumerate(stage.students[::2]):
+        for number, label in enumerate(stage.students):
             archive.writestr(f"{label}/{FILE}", work.notebook(number, "collected", figures=False))
-    commands = {
-        "`export`": ["export", EARLIER],
-        "`extend`, with the copies": ["extend", MODEL, stage.students[0], "--days=1"],
-        "`grade`": ["grade", EARLIER, "--force", f"--student={stage.students[0]}"],
-        "`collect`": ["collect", EARLIER, download],
-    }
-    turns = itertools.cycle(students)
-    for title, arguments in commands.items():
+
+    def run(*arguments):
         command = [sys.executable, "-m", "autograder", *arguments]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+        done = subprocess.run(command, cwd=stage.home, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+
+    one, turns = stage.students[0], itertools.cycle(students)
+    acts = {
+        "the page of similar pairs": [instructor.get, f"/staff/{EARLIER}/similar"],
+        "`export`": [run, "export", EARLIER],
+        "`extend` and the copies": [run, "extend", MODEL, one, "--days=1"],
+        "`grade`": [run, "grade", EARLIER, "--force", f"--student={one}"],
+        "`collect`": [run, "collect", EARLIER, download],
+    }
+    for title, act in acts.items():
         with Scene(f"beside {title}", work) as scene:
-            for it in markers if arguments[0] != "collect" else ():  # that changes their answers
+            for it in markers if "collect" not in act else ():  # that changes their answers
                 scene.start(scene.mark, it, options.pause)
-            done = scene.start(
-                lambda it=command, how=quiet: subprocess.run(it, cwd=stage.home, **how)
-            )
-            while not done.done():
+            staff = scene.start(*act)
+            while not staff.done():
                 scene.start(scene.hand_in, *next(turns), 0, False)
                 time.sleep(options.seconds / len(students))
-            assert done.result().returncode == 0, done.result().stderr
 
 
 def _some(students, count):
     return list(itertools.islice(students, count))
 
 
-def _use(server):
-    """Return its CPU seconds, its MB and how many judges it has."""
-    return sum(server.cpu_times()[:2]), server.memory_info().rss / 2**20, len(server.children())
+def _megabytes(processes):
+    """Pages that several processes share count once."""
+    total = 0
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_full_info().pss
+    return f"{total / 2**20:,.0f} MB"

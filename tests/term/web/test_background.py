@@ -151,6 +151,16 @@ def test_a_new_upload_keeps_its_place_and_shared_files_take_the_earlier_one(site
     assert waiting(site) == [("ada", "FIRST"), ("ben", "FIRST"), ("cho", "FIRST")]
 
 
+def test_slow_first_uploads_do_not_stop_the_class(site, judging, monkeypatch):
+    with held(judging, "slow") as runs:
+        for who in ["ada", "ben"]:
+            site.hand_in(who, f"1 slow {who}", wait=False)
+        eventually(lambda: runs["1 slow ada"] and runs["1 slow ben"], 10)
+        monkeypatch.setattr(background, "SLOW_SECONDS", 0.05)
+        site.hand_in("cho", "8", wait=False)
+        eventually(lambda: waiting(site) == [("ada", "FIRST"), ("ben", "FIRST")], 10)
+
+
 def test_beside_grade_the_site_runs_only_visible_tests(site):
     with alone(site.room.course):
         site.hand_in("ada", "6", wait=False)
