@@ -176,9 +176,10 @@ class SharedBook:
             self.changed_at = time.monotonic()
 
     def write_copies(self) -> None:
-        self.changed_at = 0
         try:
-            catch_up(self.course)
+            with self._lock:
+                course, self.changed_at = self._current().course, 0
+            catch_up(course)
         except BaseException:
             self.changed_at = time.monotonic()
             raise

@@ -23,7 +23,7 @@ from autograder.grading.batch import Options
 from autograder.grading.previews import keep_preview
 from autograder.grading.queue import Queue, Task, Urgency, in_order
 from autograder.grading.recording import NO_FILES, Recorder
-from autograder.grading.warm import Basis, WarmJudges, basis_of
+from autograder.grading.warm import Basis, WarmJudges, basis_of, purpose_of
 from autograder.records import Graded, Result
 
 BY = "the site"
@@ -73,8 +73,8 @@ class Background:
         self._wake.set()
 
     def warm(self, name: str) -> None:
-        """Start a judge soon, because a student may be about to hand in."""
-        if not self.judges.has(name, visible=True):
+        """Start judges soon, because a student may be about to hand in."""
+        if self.judges.cold(name):
             self._expected.append(name)
             self.wake()
 
@@ -116,8 +116,7 @@ class Background:
                 self._look(queue)
                 if self._is_the_grader():
                     self._start_tasks()
-                is_idle = not self._running and not self.problems
-                if self._expected and is_idle and self.judges.has_room():
+                if self._expected and not self._running and not self.problems:
                     self._spawn(partial(self._warm, self._expected.pop()))
                 self.judges.tidy()
             except Exception as error:  # the next look may go better, and nothing else would grade
@@ -227,7 +226,7 @@ class Background:
             basis = basis_of(ledger)
         reply, key = None, ""
         if submission := attempts.submission_of(ledger, task.attempt):
-            with self.judges.using(ledger, basis, task.visible) as judges:
+            with self.judges.using(ledger, basis, purpose_of(task)) as judges:
                 reply, key = judges.judge(submission), judges.key_of(task.attempt)
                 if reply.retry:
                     judges.require_health()  # a fault of the host is not this work's result
@@ -262,6 +261,6 @@ class Background:
             with self.shared.reading() as book:
                 ledger = book.ledger(name)
                 basis = basis_of(ledger)
-            if not self.judges.has(name, visible=True):
-                with self.judges.using(ledger, basis, visible=True) as judges:
+            for purpose in self.judges.cold(name):
+                with self.judges.using(ledger, basis, purpose) as judges:
                     judges.require_health()

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from autograder.course.source import (
     for_judge,
@@ -17,7 +17,7 @@ from autograder.errors import UserError
 from autograder.gradebook.facts import Attempt
 from autograder.gradebook.ledger import Ledger
 from autograder.grading.batch import Options, judges_for, result_key
-from autograder.grading.queue import Urgency
+from autograder.grading.queue import Task, Urgency
 from autograder.judge.notebook.versions import blank, version
 from autograder.judge.notebook.visible import visible_part
 from autograder.judge.workers.pool import Pool, cores
@@ -26,10 +26,19 @@ from autograder.records import Graded, Submission
 if TYPE_CHECKING:
     from autograder.judge.workers.cluster import Cluster
 
-MOST_KEPT = 4  # sets of judges that are not in use
+MOST_KEPT = 6  # sets of judges that are not in use; an assignment has up to three
 IDLE_SECONDS = 3600
 STOPPING = "The site is stopping."
 Basis = tuple[object, ...]
+# First results have judges of their own, so that repeats cannot take all those that have started.
+Purpose = Literal["first results", "repeats", "marks"]
+VISIBLE: tuple[Purpose, ...] = ("first results", "repeats")
+
+
+def purpose_of(task: Task) -> Purpose:
+    if not task.visible:
+        return "marks"
+    return "first results" if task.urgency == Urgency.FIRST else "repeats"
 
 
 def basis_of(ledger: Ledger) -> Basis:
@@ -44,8 +53,8 @@ class Judges:
 
     pool: "Pool | Cluster"
 
-    def __init__(self, name: str, visible: bool, basis: Basis) -> None:
-        self.kind, self.basis = (name, visible), basis
+    def __init__(self, name: str, purpose: Purpose, basis: Basis) -> None:
+        self.kind, self.basis = (name, purpose), basis
         self.key_of: Callable[[Attempt], str] = lambda attempt: ""
         self.users, self.used_at = 0, 0.0
         self.is_retired = False  # no new job comes to them
@@ -76,10 +85,10 @@ class Judges:
             )
 
     def _start(self, ledger: Ledger, options: Options) -> None:
-        course, source, (name, visible) = ledger.course, ledger.source, self.kind
+        course, source, (name, purpose) = ledger.course, ledger.source, self.kind
         assert source and ledger.version
         assignment = for_judge(course, source, confined=True)
-        if visible:
+        if purpose in VISIBLE:
             assignment = visible_part(assignment)
         else:
             files = given_files(course, course.path("source", name))
@@ -101,18 +110,19 @@ class WarmJudges:
         self._lock, self._closed = threading.Lock(), False
 
     def has(self, name: str, visible: bool) -> bool:
-        return any(it.kind == (name, visible) for it in self._kept)
+        return any(it.kind[0] == name and (it.kind[1] in VISIBLE) == visible for it in self._kept)
 
-    def has_room(self) -> bool:
-        """Return whether more judges could start without others having to stop."""
-        return len(self._kept) < MOST_KEPT
+    def cold(self, name: str) -> list[Purpose]:
+        """Return what an upload could need, if it can start without others having to stop."""
+        kinds = [it.kind for it in self._kept]
+        return [it for it in VISIBLE if (name, it) not in kinds][: max(0, MOST_KEPT - len(kinds))]
 
     @contextlib.contextmanager
-    def using(self, ledger: Ledger, basis: Basis, visible: bool) -> Iterator[Judges]:
-        judges = self._take(Judges(ledger.name, visible, basis))
+    def using(self, ledger: Ledger, basis: Basis, purpose: Purpose) -> Iterator[Judges]:
+        judges = self._take(Judges(ledger.name, purpose, basis))
         try:
-            # Each urgency may fill the cores. A judge's process starts only when it is needed.
-            judges.start(ledger, replace(self.options, jobs=len(Urgency) * self.size))
+            # So that no task waits for a judge. Each process starts only when it is needed.
+            judges.start(ledger, replace(self.options, jobs=2 * self.size))
             if self.options.scheduler and not self.options.jobs:  # workers come and go
                 self.size = max(1, judges.pool.size)
             yield judges

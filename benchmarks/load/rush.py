@@ -23,6 +23,7 @@ from load.stage import FILE, MODEL, Stage, Work
 EARLIER = "00-earlier"  # the assignment that the markers mark
 SLOW_SECONDS = 10  # of computing, in the uploads of every other repeater
 REPEAT_SECONDS = 7  # between one repeater's uploads; the site takes 20 in ten minutes
+SETTLE_SECONDS = 4  # for judges that are starting, which the queue does not show
 RECEIPT, RESULT, NEXT = "receipt", "upload to visible results", "save to next answer"
 
 
@@ -130,6 +131,7 @@ def _quiet_scenes(stage, work, fresh, options):
                 for it in _some(fresh, count):
                     scene.hand_in(*it)
                     eventually(is_idle, 300)
+            time.sleep(SETTLE_SECONDS)
         for title, count in [("a trickle", 0), ("a trickle and repeaters", options.repeaters)]:
             repeaters = _some(fresh, count)
             with Scene("", work) as first:  # so that what follows are repeats

@@ -173,11 +173,25 @@ def test_beside_grade_the_site_runs_only_visible_tests(site):
 def test_looking_at_a_page_stops_no_judges_that_are_in_use(site, monkeypatch):
     site.room.run("release", "lab3")
     site.room.run("publish", "lab3")
-    monkeypatch.setattr(warm, "MOST_KEPT", 2)
-    site.hand_in("ada", "6")
+    monkeypatch.setattr(warm, "MOST_KEPT", 3)
+    for work in "56":
+        site.hand_in("ada", work)
     site["ada"].get("/work/lab3")
     site.hand_in("ben", "7")
     assert site.background.judges.has(LAB, True) and not site.background.judges.has("lab3", True)
+
+
+def test_repeats_leave_the_judges_of_first_results_alone(site, monkeypatch):
+    judge, pools = Judges.judge, {}
+
+    def noting(self, submission):
+        pools.setdefault(submission.files["lab2.ipynb"], set()).add(self)
+        return judge(self, submission)
+
+    monkeypatch.setattr(Judges, "judge", noting)
+    for who, work in [("ada", "1"), ("ada", "2"), ("ben", "3")]:
+        site.hand_in(who, work)
+    assert pools[b"1"] == pools[b"3"] != pools[b"2"]
 
 
 def test_the_copies_are_written_in_a_lull_even_after_a_failure(site, monkeypatch, caplog):

@@ -213,6 +213,13 @@ def test_a_backup_that_is_put_back_is_read_afresh(room, books, put_back):
     assert room.marks()["ada"] == "missing"
 
 
+def test_the_copies_follow_the_settings_as_they_are_now(room, books):
+    room.configure("assignments['lab2']['due'] = '2021-04-01 12:00+00:00'")
+    books[0].write_copies()
+    with room.nbgrader() as theirs:
+        assert theirs.find_assignment(LAB).duedate == datetime(2021, 4, 1, 12)
+
+
 def test_nothing_is_saved_in_the_middle_of_a_reading(room, books):
     with books[0].reading(), contextlib.closing(sqlite3.connect(room.course.gradebook, 0)) as other:
         other.execute("UPDATE student SET first_name = 'Other'")
