@@ -66,7 +66,7 @@ class Stage:
 
     def store_results(self, name, work, whole=True):
         """Give each student a graded attempt, one in ten late. Only a `whole` one has files."""
-        course, reply = self.course, work.reply
+        course, reply, chance = self.course, work.reply, random.Random(name)
         with opened(course) as book, book.saving_results(name):
             ledger = book.ledger(name)
             graded = attempts.keep_graded(course, name, {FILE: reply.notebooks[MODEL]})
@@ -75,12 +75,9 @@ class Stage:
             result = reply.result
             scores = automatic_scores(self.source, ledger.questions, result.marks)
             for number, label in enumerate(self.students):
-                files = {
-                    FILE: work.notebook(number, name, figures=False) if whole else label.encode()
-                }
-                time = ledger.due + timedelta(
-                    hours=20 if hash((number, ledger.due.day)) % 10 == 0 else -48
-                )
+                text = work.notebook(number, name, figures=False) if whole else label.encode()
+                files, hours = {FILE: text}, 20 if chance.random() < 0.1 else -48
+                time = ledger.due + timedelta(hours=hours)
                 attempt = attempts.describe(attempts.SITE, files)
                 attempt = replace(attempt, student=book.students.labelled(label).key, time=time)
                 if whole:
