@@ -101,7 +101,7 @@ def serve(
     ] = None,
     port: Annotated[int | None, typer.Option(min=0, max=65535, help="[default: 8890]")] = None,
     jobs: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Submissions at once. [default: cores]")
+        int | None, typer.Option(min=1, metavar="N", help="Cores to grade on. [default: all]")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")

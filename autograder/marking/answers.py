@@ -4,6 +4,7 @@ import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from autograder.errors import UserError
@@ -60,21 +61,25 @@ class _Text(Record, frozen=True, gc=False):
     words: frozenset[str]
 
 
+@dataclass
+class _Kept:
+    """What one request has worked out about a question, for the next."""
+
+    texts: dict[str, _Text] = field(default_factory=dict)  # by fingerprint
+    answers: list[Answer] = field(default_factory=list)
+    standings: list[Standing] | None = None  # that the answers came from
+
+
 class Answers:
     """Use it within one reading or change of the gradebook."""
 
     def __init__(self, book: LiveBook, name: str, question: Question) -> None:
         self.book, self.ledger, self.question = book, book.ledger(name), question
-        self._texts = _texts_of(name, question.key)
-        members = members_with(book, name, question)
-        shared = Counter(self._fingerprint(it) for it in members)
-        groups: dict[tuple[tuple[object, ...], object], list[Member]] = defaultdict(list)
-        for it in members:
-            identity = self._identity(it, is_shared=shared[self._fingerprint(it)] > 1)
-            score = it.score
-            state = score.manual, score.extra, score.outdated, score.comment, score.items
-            groups[identity, state].append(it)
-        self.all = [Answer(tuple(group), key[0]) for key, group in groups.items()]
+        self._kept = kept = _kept_for(name, question.key)
+        if kept.standings is not (standings := book.standings(name)):
+            kept.answers = self._grouped(members_with(book, name, question))
+            kept.standings = standings
+        self.all = kept.answers
 
     def of(self, attempt: int) -> Answer:
         """Return the answer that counts now for whoever handed in this attempt, with them first."""
@@ -157,11 +162,23 @@ class Answers:
 
     def text(self, member: Member) -> _Text:
         key = self._fingerprint(member) or self.ledger.summaries[member.attempt.id].notebooks
-        if key not in self._texts:
+        if key not in self._kept.texts:
             mark = automatic_mark(self.ledger, member.attempt, self.question)
             text = mark.answer if mark else ""
-            self._texts[key] = _Text(text, frozenset(re.findall(r"\w{3,}", text[:5000].lower())))
-        return self._texts[key]
+            self._kept.texts[key] = _Text(
+                text, frozenset(re.findall(r"\w{3,}", text[:5000].lower()))
+            )
+        return self._kept.texts[key]
+
+    def _grouped(self, members: Sequence[Member]) -> list[Answer]:
+        shared = Counter(self._fingerprint(it) for it in members)
+        groups: dict[tuple[tuple[object, ...], object], list[Member]] = defaultdict(list)
+        for it in members:
+            identity = self._identity(it, is_shared=shared[self._fingerprint(it)] > 1)
+            score = it.score
+            state = score.manual, score.extra, score.outdated, score.comment, score.items
+            groups[identity, state].append(it)
+        return [Answer(tuple(group), identity) for (identity, _), group in groups.items()]
 
     def _counting(self, query: Query) -> set[int]:
         """A query stays with its student, whichever attempt counts by now."""
@@ -182,10 +199,9 @@ class Answers:
         return self._fingerprint(member), outputs_digest(path, question.name, text)
 
 
-@functools.lru_cache(maxsize=8)
-def _texts_of(assignment: str, question: str) -> dict[str, _Text]:
-    """Return a store of answers by their fingerprints. Only the latest questions keep theirs."""
-    return {}
+@functools.lru_cache(maxsize=8)  # only the latest questions keep theirs
+def _kept_for(assignment: str, question: str) -> _Kept:
+    return _Kept()
 
 
 def members_with(book: LiveBook, name: str, question: Question) -> list[Member]:

@@ -23,7 +23,10 @@ const site = (() => {
   const typedIn = (form) => Object.fromEntries(fields(form).map((it) => [nameOf(it), valueOf(it)]));
   // Without the site's prefix, which each run of `autograder mark` changes.
   const placeOf = (form) => new URL(form.action).pathname.slice(document.querySelector(".brand").pathname.length);
-  const draftKey = (form) => `draft ${document.querySelector(".site").dataset.visitor} ${placeOf(form)} ${form.dataset.draft}`;
+  function draftKey(form) {
+    const { course, visitor } = document.querySelector(".site").dataset;
+    return `draft ${course} ${visitor} ${placeOf(form)} ${form.dataset.draft}`;
+  }
 
   function tell(form, text, style = "problem") {
     form.querySelector("[data-told]")?.remove();
