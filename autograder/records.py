@@ -104,6 +104,11 @@ class Notebook(Record, frozen=True):
         """The cells that the notebook's file has, without those that stand for exercise files."""
         return tuple(cell for cell in self.cells if not cell.file)
 
+    def exercise(self, question: str) -> Exercise:
+        """Return the exercise of the graded cell that has this grade id."""
+        [found] = [it for it in self.exercises if it.question == question]
+        return found
+
     @property
     def kernel(self) -> str:
         return str(self.metadata.get("kernelspec", {}).get("name") or "python3")
@@ -195,15 +200,25 @@ class Result(Record, frozen=True):
     marks: tuple[AutoMark, ...] = ()
     notes: tuple[Note, ...] = ()
     reason: str = ""  # why it was not graded; staff only if the status is "grader error"
+    checks: tuple[str, ...] = ()  # a digest of each check cell that it was graded with
 
     @property
     def score(self) -> float:
         return round(sum(mark.score or 0 for mark in self.marks), 6)
 
 
+class Graded(Record, frozen=True):
+    """A judge's reply: the result, and the executed notebooks (no hidden source) by name."""
+
+    result: Result
+    notebooks: dict[str, bytes] = {}
+    retry: bool = False  # a process of ours failed, so another try may go better
+
+
 class Submission(Record, frozen=True, tag=True):
     files: dict[str, bytes]  # by relative path
     notes: tuple[Note, ...] = ()  # files that were left out, and why
+    earlier: Graded | None = None  # its grading, if only hidden parts of checks have changed since
 
 
 class OtherAnswer(Record, frozen=True, tag=True):
@@ -214,11 +229,3 @@ class OtherAnswer(Record, frozen=True, tag=True):
     code: str
     seeds: tuple[int, ...] = (0,)  # the result has a mark for each; students get seed 0
     quick: bool = False  # only whether it loses points matters
-
-
-class Graded(Record, frozen=True):
-    """A judge's reply: the result, and the executed notebooks (no hidden source) by name."""
-
-    result: Result
-    notebooks: dict[str, bytes] = {}
-    retry: bool = False  # a process of ours failed, so another try may go better

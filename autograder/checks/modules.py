@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 
-from autograder.checks.remote.surroundings import seed_everything
+from autograder.sandbox.inside.answers import entropy
 
 # The last line of each module. pytest has rewritten its assertions, and keeps no copy of the code.
 KEEP_CODE = "\n__code__ = __import__('sys')._getframe().f_code\n"
@@ -28,7 +28,7 @@ class CheckModule:
         old, fresh = first.module, types.ModuleType(first.module.__name__)
         code, fresh.__file__ = old.__code__, old.__file__
         sys.modules[fresh.__name__] = fresh
-        seed_everything(0)
+        entropy.seed(0)
         exec(code, vars(fresh))
         node = pytest.Module.from_parent(first.getparent(pytest.Module).parent, path=first.path)
         node.obj = fresh

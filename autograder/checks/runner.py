@@ -31,8 +31,9 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.lending import CHECK_MODULES
 from autograder.checks.remote.link import Terms
 from autograder.checks.remote.sharing import SharedFolders
-from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks, seed_everything
+from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks
 from autograder.outcome import Outcome
+from autograder.sandbox.inside.answers import entropy
 
 T = TypeVar("T")
 Cells = Mapping[str, tuple[str, str]]  # each check cell as written and as released
@@ -156,7 +157,7 @@ class Suite:
         student, reference = self.links.values()
         name = f"{case.name} {self.seed}"
         self.problem, self.reports = None, []
-        seed_everything(zlib.crc32(name.encode()))
+        entropy.seed(zlib.crc32(name.encode()))
         student.begin(name)
         reference.begin(name)
         with contextlib.suppress(Failure):  # the link keeps it
@@ -180,7 +181,7 @@ class Suite:
         session.config.pluginmanager.register(fixtures)  # last, to take the place of pytest's own
 
     def pytest_collectstart(self) -> None:
-        seed_everything(0)
+        entropy.seed(0)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports.append(report)

@@ -28,7 +28,7 @@ class Use:
     is_definition: bool = False
 
 
-def use_of(node: ast.stmt) -> Use:
+def use_of(node: ast.stmt | ast.Module) -> Use:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -44,15 +44,24 @@ def use_of(node: ast.stmt) -> Use:
         (later if is_deferred else now).update(it.get_name() for it in names)
     symbols = table.get_symbols()
     binds = {it.get_name() for it in symbols if it.is_assigned()}
-    attributes = {it.attr for it in ast.walk(node) if isinstance(it, ast.Attribute)}
+    imports = {it.get_name() for it in symbols if it.is_imported()}
+    attributes = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Attribute(attr=name):
+                attributes.add(name)
+            case ast.alias(name="*"):
+                imports.add("*")
+            case ast.AugAssign(target=ast.Name(id=name)) if name in binds and not is_definition:
+                now.add(name)
     for alias in node.names if isinstance(node, ast.ImportFrom) else ():
         if alias.asname:  # much as `average = stats.mean`
             binds.add(alias.asname)
             attributes.add(alias.name)
     return Use(
         frozenset(binds),
-        frozenset(it.get_name() for it in symbols if it.is_imported()),
-        frozenset() if is_definition else frozenset(altered(node) | _passed(node)),
+        frozenset(imports),
+        frozenset() if is_definition else frozenset(_altered(node) | _passed(node)),
         frozenset(now),
         frozenset(later),
         frozenset(attributes),
@@ -61,19 +70,19 @@ def use_of(node: ast.stmt) -> Use:
     )
 
 
-def altered(node: ast.AST) -> set[str]:
+def _altered(node: ast.AST) -> set[str]:
     """Return the names whose objects get an item or attribute set, or a method called."""
     names: set[str] = set()
     for part in ast.walk(node):
         match part:
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                names |= owner(part)
+                names |= _owner(part)
             case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
-                names |= owner(method)
+                names |= _owner(method)
     return names
 
 
-def owner(node: ast.expr) -> set[str]:
+def _owner(node: ast.expr) -> set[str]:
     """Return the name with which an expression such as `rows[0].size` starts, if it has one."""
     while isinstance(node, (ast.Attribute, ast.Subscript)):
         node = node.value

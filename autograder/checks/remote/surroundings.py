@@ -84,9 +84,6 @@ class Surroundings:
         return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter
 
 
-seed_everything = entropy.seed
-
-
 def random_state() -> tuple[Any, Any]:
     return random.getstate(), np.random.get_state()
 

@@ -19,10 +19,7 @@ def answer_text(rebuilt: Rebuilt, position: int, question: Cell) -> str:
     if question.role == "task":
         work = (it for it in rebuilt.cells if _is_task_work(it))
         return "\n\n".join(it.own.text if it.withdrawn and it.own else it.text for it in work)
-    for exercise in rebuilt.notebook.exercises:
-        if exercise.question == question.grade_id:
-            return _code(rebuilt.cells[:position], exercise)
-    return ""
+    return _code(rebuilt.cells[:position], rebuilt.notebook.exercise(question.grade_id))
 
 
 def answer_fingerprint(text: str, is_prose: bool) -> str:

@@ -28,7 +28,7 @@ def example(rebuilt: Rebuilt, position: int, marks: Collection[AutoMark]) -> str
     question, notebook = rebuilt.cells[position].origin, rebuilt.notebook
     assert question is not None
     [mark] = [it for it in marks if it.grade_id == question.grade_id]
-    [answers] = [it.answers for it in notebook.exercises if it.question == question.grade_id]
+    answers = notebook.exercise(question.grade_id).answers
     lost = {it.grade_id for it in marks if it.outcomes and it.score != it.max_score}
     lost -= {name for _, name in mark.follow_through.causes} if mark.follow_through else set()
     right = {name for it in notebook.exercises if it.question not in lost for name in it.answers}
@@ -88,7 +88,7 @@ def _needed(written: list[Written], asked: set[str], in_files: set[str]) -> list
         return it.binds | (it.alters - modules)
 
     def reads(it: Statement) -> frozenset[str]:
-        return it.reads | (it.attributes & in_files)
+        return it.needs | (it.attributes & in_files)
 
     needed, used = set(asked), list[Written]()
     while True:

@@ -1,27 +1,26 @@
-"""A cell's top-level statements, each with the names that it changes and reads."""
+"""A cell's top-level statements, each with its text and what it does with global names."""
 
 import ast
 import functools
 from dataclasses import dataclass
 
-from autograder.checks.uses import altered, owner
+from autograder.checks.uses import Use, use_of
 from autograder.judge.notebook import texts
-from autograder.sandbox.inside.answers.bindings import DEFINITIONS
 
 
 @dataclass(frozen=True)
-class Statement:
-    text: str
-    binds: frozenset[str]  # by assignment, definition or `del`
-    imports: frozenset[str]
-    alters: frozenset[str]  # as `rows[0] = 1` and `rows.sort()` do
-    reads: frozenset[str]
-    attributes: frozenset[str]
-    is_definition: bool
+class Statement(Use):
+    """Statements that share a line count as one."""
+
+    text: str = ""
 
     @property
     def touches(self) -> frozenset[str]:
         return self.binds | self.imports | self.alters
+
+    @property
+    def needs(self) -> frozenset[str]:
+        return self.reads | self.reads_later
 
 
 @functools.lru_cache(maxsize=1024)  # most cells are the same for the whole class
@@ -32,23 +31,4 @@ def statements_in(code: str) -> tuple[Statement, ...]:
 
 def _statement(text: str) -> Statement:
     tree = texts.parse(text) or ast.Module([], [])
-    is_definition = any(isinstance(it, DEFINITIONS) for it in tree.body)
-    binds, imports = texts.global_names(text), set()
-    for node in () if is_definition else ast.walk(tree):
-        match node:
-            case ast.alias(name=name, asname=alias):
-                imports.add(alias or name.partition(".")[0])
-            case ast.Name(ctx=ast.Del()):
-                binds.add(node.id)
-    reads = texts.used_names(text)
-    reads |= {n for it in ast.walk(tree) if isinstance(it, ast.AugAssign) for n in owner(it.target)}
-    attributes = {it.attr for it in ast.walk(tree) if isinstance(it, ast.Attribute)}
-    return Statement(
-        text,
-        frozenset(binds),
-        frozenset(imports),
-        frozenset() if is_definition else frozenset(altered(tree)),
-        frozenset(reads),
-        frozenset(attributes),
-        is_definition,
-    )
+    return Statement(**vars(use_of(tree.body[0] if len(tree.body) == 1 else tree)), text=text)

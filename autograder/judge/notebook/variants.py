@@ -1,5 +1,6 @@
 """Where a mistake or an alternative goes: into the notebook, or into an exercise file."""
 
+import functools
 import inspect
 import re
 from dataclasses import replace
@@ -17,10 +18,15 @@ NOTEBOOK = ""  # in place of a file's path
 
 def homes(notebook: Notebook, question: Cell) -> dict[str, str]:
     """Return where the source's answers define each name. The question's own answers come first."""
-    [own] = [it.answers for it in notebook.exercises if it.question == question.grade_id]
+    own = notebook.exercise(question.grade_id).answers
     answers = [it for it in notebook.cells if it.role == "answer"]
     answers.sort(key=lambda it: (it.grade_id in own, not it.file))
-    return {name: it.file for it in answers for name in texts.global_names(it.worked)}
+    return {name: it.file for it in answers for name in _defined(it.worked)}
+
+
+@functools.cache
+def _defined(solution: str) -> set[str]:
+    return texts.global_names(solution)
 
 
 def asked_names(notebook: Notebook, question: Cell) -> set[str]:
@@ -72,7 +78,7 @@ def _afresh(check: Check, code: str) -> str:
         return code
     parts = statements_in(code)
     names = {name for it in parts for name in it.binds if name in check.targets}
-    names = names.difference(*(it.reads for it in parts))
+    names = names.difference(*(it.needs for it in parts))
     return "".join(f"globals().pop({name!r}, None)\n" for name in sorted(names)) + code
 
 

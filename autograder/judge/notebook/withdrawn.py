@@ -50,7 +50,7 @@ def _readers(name: str, below: list[Placed]) -> list[Placed]:
         if cell is None or cell.cell_type != "code":
             continue
         parts = statements_in(cell.source if cell.automatic else placed.text)
-        if any(name in it.reads or name in it.attributes for it in parts):
+        if any(name in it.needs or name in it.attributes for it in parts):
             found.append(placed)
         elif cell.role != "check" and any(name in it.binds for it in parts):
             break

@@ -6,7 +6,6 @@ notebook could reach them. In any doubt an answer has no fingerprint, and is tri
 
 import ast
 import re
-import symtable
 from collections.abc import Collection
 
 from autograder.judge.notebook import texts
@@ -25,7 +24,7 @@ REACHING = re.compile(
 
 def fingerprint(assignment: Assignment, work: Unpacked, notebook: str, grade_id: str) -> str | None:
     [rebuilt] = [it for it in work.notebooks if it.notebook.name == notebook]
-    [exercise] = [it for it in rebuilt.notebook.exercises if it.question == grade_id]
+    exercise = rebuilt.notebook.exercise(grade_id)
     found: list[Statement] = []
     authors: set[Statement] = set()
     for placed in rebuilt.cells:
@@ -58,19 +57,7 @@ def _needed(found: list[Statement], names: Collection[str], modules: set[str]) -
         if more == needed:
             return needed
         needed = more
-        wanted = wanted.union(*map(_global_reads, needed))
-
-
-def _global_reads(statement: Statement) -> set[str]:
-    """Return the names that a statement reads, without its functions' own variables."""
-    try:
-        tables = [symtable.symtable(statement.text, "", "exec")]
-    except SyntaxError:
-        return set(statement.reads)
-    for table in tables:  # it grows
-        tables += table.get_children()
-    symbols = (symbol for table in tables for symbol in table.get_symbols())
-    return {it.get_name() for it in symbols if it.is_global()} & statement.reads
+        wanted = wanted.union(*(it.needs for it in needed))
 
 
 def _patches(statement: Statement, modules: set[str]) -> bool:

@@ -18,7 +18,7 @@ class Solution:
 
 
 def read_solution(notebook: Notebook, question: Cell) -> Solution:
-    [exercise] = [it for it in notebook.exercises if it.question == question.grade_id]
+    exercise = notebook.exercise(question.grade_id)
     trees = [texts.parse(it.worked) for it in notebook.cells if it.grade_id in exercise.answers]
     nodes = [node for tree in trees if tree for node in ast.walk(tree)]
     parameters = {it.name: _parameters(it) for it in nodes if isinstance(it, ast.FunctionDef)}

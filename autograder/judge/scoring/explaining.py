@@ -11,9 +11,9 @@ from autograder.records import AutoMark
 
 def with_first_cause(mark: AutoMark, position: int, rebuilt: Rebuilt, shown: Run) -> AutoMark:
     """If an error kept an answer from being defined, name that error, not what followed from it."""
-    exercise = next((it for it in rebuilt.notebook.exercises if it.question == mark.grade_id), None)
+    exercise = rebuilt.notebook.exercise(mark.grade_id)
     above = [(rebuilt.cells[n], it) for n, it in sorted(shown.reports.items()) if n < position]
-    if not exercise or not above or any(outcome.passed for outcome in mark.outcomes):
+    if not above or any(outcome.passed for outcome in mark.outcomes):
         return mark
     undefined = [name for name in exercise.names if name in above[-1][1].undefined]
     in_file = any(it.file for it in rebuilt.notebook.cells if it.grade_id in exercise.answers)

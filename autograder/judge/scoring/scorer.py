@@ -116,11 +116,11 @@ class Scorer:
 
     def _could_be_right(self, question: Cell) -> bool:
         """An answer that is blank, or is not Python, would fail in Jupyter too."""
-        ids = [it.answers for it in self.notebook.exercises if it.question == question.grade_id]
+        ids = self.notebook.exercise(question.grade_id).answers
         answers = {
             position: placed
             for position, placed in enumerate(self.rebuilt.cells)
-            if placed.origin and any(placed.origin.grade_id in it for it in ids)
+            if placed.origin and placed.origin.grade_id in ids
         }
         errors = [it.error for position, it in self.run.reports.items() if position in answers]
         is_blank = bool(answers) and all(placed.is_blank for placed in answers.values())

@@ -4,11 +4,12 @@ import ast
 import contextlib
 from typing import Any
 
+from autograder.sandbox.inside.answers.bindings import DEFINITIONS
+
 SCOPE = "__solution__"  # among the builtins: `with SCOPE(number)`, or `SCOPE.run(number, thunk)`
-FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 PAUSES = (ast.Yield, ast.YieldFrom, ast.Await)  # other code runs meanwhile
 # These run no solution when they are reached, or must stay where they are.
-LEFT_ALONE = (*FUNCTIONS, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal)
+LEFT_ALONE = (*DEFINITIONS, ast.Import, ast.ImportFrom, ast.Global, ast.Nonlocal)
 
 
 def marked(tree: ast.Module, stub: str) -> ast.Module:

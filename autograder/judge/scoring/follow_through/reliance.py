@@ -16,6 +16,7 @@ from autograder.roles import checked_names
 
 ABOUT_THE_CELL = re.compile(r"\b(drawn|printed)\(\s*student\s*[,)]")
 MAX_STATEMENTS = 5000
+Code = tuple[tuple[int, str], ...]  # the position and text of each cell
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Line:
 def judged_by(notebook: Notebook, check: Cell) -> list[Answer]:
     home, names = homes(notebook, check), [target_of(it) for it in checked_names(check.source)]
     if names[0] not in home:  # it names a module or a cell, so the tests say what they judge
-        [exercise] = [it for it in notebook.exercises if it.question == check.grade_id]
+        exercise = notebook.exercise(check.grade_id)
         own = [it for it in notebook.cells if it.grade_id in exercise.answers]
         defined = set().union(*(texts.global_names(it.worked) for it in own))
         names = sorted(asked_names(notebook, check) & defined) or names
@@ -60,10 +61,10 @@ class Reliance:
         assert check is not None
         self.rebuilt, self.position = rebuilt, position
         self.judged = judged_by(notebook, check)
-        self.lines = _lines(rebuilt, position)
+        self.lines = _lines(_code(rebuilt, position))
         in_files = {name for name, file in homes(notebook, check).items() if file}
         self.dependencies = Dependencies([it.use for it in self.lines], in_files)
-        [exercise] = [it for it in notebook.exercises if it.question == check.grade_id]
+        exercise = notebook.exercise(check.grade_id)
         own = {
             n: it
             for n, it in enumerate(rebuilt.cells)
@@ -82,8 +83,8 @@ class Reliance:
         reached = set() if is_choice(check) else self.dependencies.reached(self.roots)
         self.answers = [it for it in wrong if it.name in reached - judged - bases]
         if self.answers:  # the solution's version of one must not bring in what this check judges
-            lines = _lines(solved(notebook), notebook.cells.index(check))
-            giving = Dependencies([it.use for it in lines], in_files).dependants(judged)
+            code = _code(solved(notebook), notebook.cells.index(check))
+            giving = _dependants(code, frozenset(in_files), frozenset(judged))
             self.answers = [it for it in self.answers if it.name not in giving]
 
     def direct(self, replaced: Collection[Answer]) -> list[Answer]:
@@ -127,15 +128,24 @@ class Reliance:
         return self.lines[number].position > self.checked_at(answer)
 
 
-def _lines(rebuilt: Rebuilt, end: int) -> list[Line]:
+def _code(rebuilt: Rebuilt, end: int) -> Code:
     files = [(-1, it) for it in rebuilt.cells if it.origin and it.origin.file]
     cells = [
         (position, it)
         for position, it in enumerate(rebuilt.cells[:end])
         if it.cell_type == "code" and it.runs and not (it.origin and it.origin.automatic)
     ]
-    lines = [Line(n, text, use) for n, it in [*files, *cells] for text, use in _uses(it.text)]
+    return tuple((position, it.text) for position, it in [*files, *cells])
+
+
+def _lines(code: Code) -> list[Line]:
+    lines = [Line(position, text, use) for position, cell in code for text, use in _uses(cell)]
     return lines if len(lines) <= MAX_STATEMENTS else []
+
+
+@functools.lru_cache(maxsize=1024)  # the solution is the same for the whole class
+def _dependants(code: Code, in_files: frozenset[str], names: frozenset[str]) -> set[str]:
+    return Dependencies([it.use for it in _lines(code)], in_files).dependants(names)
 
 
 @functools.lru_cache(maxsize=1024)  # most cells are the same for the whole class
