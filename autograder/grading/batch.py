@@ -25,7 +25,7 @@ from autograder.judge.notebook.versions import blank, version
 from autograder.judge.workers.environment import environment
 from autograder.judge.workers.pool import Pool
 from autograder.pages.doubts import is_settled
-from autograder.records import Assignment, Record, Result, Submission, digest
+from autograder.records import Assignment, Cell, Record, Result, Source, Submission, digest
 from autograder.sandbox.outside.host import require_confinement
 
 if TYPE_CHECKING:
@@ -117,12 +117,28 @@ def _chosen(book: Gradebook, name: str, only: str | None) -> dict[Attempt, Stand
 
 
 def result_key(ledger: Ledger, assignment: Assignment) -> Callable[[Attempt], str]:
-    """Return what gives the key of an attempt's result: a digest of all that can change it."""
+    """Return what gives the key of an attempt's result: a digest of all that can change it.
+
+    The part before the hyphen leaves out the hidden parts of check cells.
+    """
     assert ledger.source
     settings = settings_fingerprint(ledger.course, ledger.name)
-    basis = digest(replace(assignment, private=(), confined=True), environment(ledger.source))
-    basis = digest(basis, settings, [question.key for question in ledger.questions])
-    return lambda attempt: digest(basis, attempt.files, attempt.notes)[:32]
+    source = _without_checks(assignment.source)
+    basis = replace(assignment, source=source, private=(), confined=True)
+    questions = [question.key for question in ledger.questions]
+    rest = digest(basis, environment(ledger.source), settings, questions)
+    whole = digest(assignment.source)[:16]
+    return lambda attempt: f"{digest(rest, attempt.files, attempt.notes)[:32]}-{whole}"
+
+
+def _without_checks(source: Source) -> Source:
+    """Keep of each check cell only what students get."""
+
+    def public(cell: Cell) -> Cell:
+        return replace(cell, source="", checksum="") if cell.role == "check" else cell
+
+    notebooks = (replace(it, cells=tuple(map(public, it.cells))) for it in source.notebooks)
+    return replace(source, notebooks=tuple(notebooks))
 
 
 def _run(
@@ -141,7 +157,8 @@ def _run(
             if not options.force and recorder.has(attempt, key):
                 done += 1
             elif submission := attempts.submission_of(ledger, attempt):
-                yield (attempt, key), submission
+                earlier = None if options.force else recorder.before_new_tests(attempt, key)
+                yield (attempt, key), replace(submission, earlier=earlier)
             else:
                 recorder.record_missing_files(attempt, one)
                 done += 1

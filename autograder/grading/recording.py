@@ -11,7 +11,7 @@ from autograder.gradebook.facts import Attempt, Change, Event
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.results import Summary, automatic_scores, doubted
 from autograder.gradebook.standings import Standing, outside_maximum
-from autograder.records import Graded, Result
+from autograder.records import Graded, Result, digest
 
 NO_FILES = "The files that were handed in are gone. Restore attempts/ from a backup."
 log = logging.getLogger(__name__)
@@ -36,6 +36,21 @@ class Recorder:
             return False
         ledger = self.ledger
         return attempts.graded_in(ledger.course, ledger.name, summary.notebooks).is_dir()
+
+    def before_new_tests(self, attempt: Attempt, key: str) -> Graded | None:
+        """Return the attempt's grading, if its key differs only in the hidden parts of checks."""
+        ledger, summary = self.ledger, self.ledger.summaries.get(attempt.id)
+        if not summary or summary.key.partition("-")[0] != key.partition("-")[0]:
+            return None
+        folder = attempts.graded_in(ledger.course, ledger.name, summary.notebooks)
+        try:
+            notebooks = {it: (folder / f"{it}.ipynb").read_bytes() for it in ledger.notebooks}
+        except OSError:
+            return None
+        files = {f"{name}.ipynb": content for name, content in notebooks.items()}
+        is_intact = digest(files).startswith(summary.notebooks)
+        result = ledger.result(attempt)
+        return Graded(result, notebooks) if result and is_intact else None
 
     def record(self, attempt: Attempt, one: Standing, key: str, reply: Graded) -> None:
         """The notebooks are kept first, so that a result never lacks them."""

@@ -1,7 +1,7 @@
 """Grades submissions of one assignment: choose the files, rebuild, run, and fill in the marks."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -13,13 +13,23 @@ from autograder.judge.notebook.outputs import write_notebook
 from autograder.judge.notebook.pictures import without_pictures
 from autograder.judge.notebook.rebuilding import rebuild
 from autograder.judge.notebook.rebuilt import Rebuilt
-from autograder.judge.notebook.unpacking import unpack
+from autograder.judge.notebook.unpacking import Unpacked, unpack
 from autograder.judge.notebook.variants import runnable
 from autograder.judge.probing.jobs import Probe
+from autograder.judge.scoring import rechecking
 from autograder.judge.scoring.broken import BrokenCheck
 from autograder.judge.scoring.reference import Reference, check_key
 from autograder.judge.scoring.runs import Runner
-from autograder.records import Assignment, AutoMark, Graded, OtherAnswer, Result, Status, Submission
+from autograder.records import (
+    Assignment,
+    AutoMark,
+    Graded,
+    Note,
+    OtherAnswer,
+    Result,
+    Status,
+    Submission,
+)
 from autograder.sandbox.outside.process import ForkServer
 
 if TYPE_CHECKING:  # it loads pytest, which only assignments with check cells need
@@ -34,6 +44,7 @@ class Judge:
     ) -> None:
         self.assignment, self.reference = assignment, reference
         self.runner = Runner(assignment, servers, reference)
+        self.digests = rechecking.check_digests(assignment.source)
         checks = reference.suite.checks if reference.suite else {}
         for notebook in assignment.source.notebooks:
             for cell in notebook.cells:
@@ -58,19 +69,43 @@ class Judge:
         except Ungradable as problem:  # with blank notebooks, so that a marker can still open it
             blank = {it.name: write_notebook(rebuild(it, []), {}) for it in source.notebooks}
             return Graded(Result(problem.status, reason=problem.reason), blank)
+        if graded := self._recheck(submission, work):
+            return graded
         scorers = self.runner.score(work.notebooks, work.folder)
         faults = list(dict.fromkeys(fault for scorer in scorers for fault in scorer.faults))
         notes = [note for scorer in scorers for note in (*scorer.rebuilt.notes, *scorer.notes)]
         statuses = [status for status, _ in faults]
         marks = tuple(mark for it in scorers for mark in _marks(it.rebuilt, it.marks))
-        lost_points = any(mark.outcomes and mark.score != mark.max_score for mark in marks)
         result = Result(
             min(statuses, key=WORST_FIRST.index, default="graded"),
             marks,
-            (*submission.notes, *work.notes(lost_points), *notes),
+            (*submission.notes, *work.notes(_lost_points(marks)), *notes),
             "\n".join(reason for _, reason in faults),
+            self.digests,
         )
         return Graded(result, {scorer.notebook.name: scorer.file() for scorer in scorers})
+
+    def _recheck(self, submission: Submission, work: Unpacked) -> Graded | None:
+        """Return the earlier grading brought up to date, if that can be done."""
+        earlier, rebuilt = submission.earlier, work.notebooks[0]
+        if earlier is None or not rechecking.can_recheck(self.assignment.source):
+            return None
+
+        def notes(marks: Iterable[AutoMark]) -> tuple[Note, ...]:
+            return (*submission.notes, *work.notes(_lost_points(marks)), *rebuilt.notes)
+
+        if earlier.result.notes != notes(earlier.result.marks):  # its run met a limit or a doubt
+            return None
+        mark = partial(self.runner.score_checks, rebuilt, work.folder)
+        if not (scorer := rechecking.recheck(rebuilt, earlier.result, self.digests, mark)):
+            return None
+        kept = rechecking.marks_by_position(rebuilt, earlier.result)
+        marks = tuple(_marks(rebuilt, kept | scorer.marks))
+        name, panels = rebuilt.notebook.name, {n: scorer.outputs[n] for n in scorer.marks}
+        return Graded(
+            Result("graded", marks, notes(marks), checks=self.digests),
+            {name: rechecking.with_panels(earlier.notebooks[name], panels)},
+        )
 
     def attempt(self, attempt: OtherAnswer) -> Graded:
         [notebook] = [it for it in self.assignment.source.notebooks if it.name == attempt.notebook]
@@ -82,6 +117,10 @@ class Judge:
             return Graded(Result("grader error", reason=f"{cell.grade_id} {broken}"))
         marks = [checker.mark(notebook.name, it, diagnose=not attempt.quick) for it in runs]
         return Graded(Result("graded", tuple(marks)))
+
+
+def _lost_points(marks: Iterable[AutoMark]) -> bool:
+    return any(mark.outcomes and mark.score != mark.max_score for mark in marks)
 
 
 def _marks(rebuilt: Rebuilt, marks: Mapping[int, AutoMark]) -> Iterator[AutoMark]:

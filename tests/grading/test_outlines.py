@@ -10,13 +10,14 @@ import scipy.sparse as sparse
 import sympy as sp
 
 from autograder.checks.runner import Judgement
-from autograder.judge.scoring.mistakes import behaviour, resemblance
+from autograder.judge.scoring.mistakes import behaviour, faults, resemblance
 from autograder.outcome import Outcome
 from autograder.wire import pack
 
 
 def failed(value, calls=1):
-    return [Judgement(Outcome("test", False, 1), replies=(pack({"value": value}),) * calls)]
+    replies = (pack({"value": value}),) * calls
+    return faults([Judgement(Outcome("test", False, 1), replies=replies)])
 
 
 KINDS = {

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from authoring import answer, cell, check, notebook
 from harness import Lab, make_course, needs_confinement, scores
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 CASES = {
     "value": "x = 3\nx + 1",
@@ -142,12 +142,21 @@ def test_a_figure_looks_as_ipython_draws_it(tmp_path, kind):
     with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
         ran = json.loads(lab.grade(lab.notebook()).notebooks["lab"])["cells"]
 
-    def ink(cell):
-        data = base64.b64decode(cell["outputs"][0]["data"]["image/png"])
-        picture = ImageOps.invert(Image.open(io.BytesIO(data)).convert("L"))
-        return picture.crop(picture.getbbox())
+    ours, theirs = (
+        Image.open(io.BytesIO(base64.b64decode(ran[n]["outputs"][0]["data"]["image/png"])))
+        for n in (1, 3)
+    )
+    # matplotlib signs its own files. It draws what reaches beyond our margin.
+    assert "Software" in theirs.info and ("Software" in ours.info) == (kind == "legend outside")
+    assert ours.size == pytest.approx(theirs.size, abs=12)  # it pads boxes, and we pad the ink
+    ours, theirs = ink(ours), ink(theirs)
+    assert ours.size == pytest.approx(theirs.size, abs=2)
+    # The two may be a pixel apart, which makes a difference of 25 at a blurred black edge.
+    blurred = [it.resize(ours.size).filter(ImageFilter.GaussianBlur(4)) for it in (ours, theirs)]
+    assert np.abs(np.subtract(*blurred, dtype=float)).max() < 35
 
-    ours, theirs = ink(ran[1]), ink(ran[3])
-    assert ours.size == pytest.approx(theirs.size, abs=4)
-    small = [np.asarray(it.resize((30, 20)), float) for it in (ours, theirs)]
-    assert np.abs(small[0] - small[1]).mean() < 3
+
+def ink(picture):
+    """The part that is not white."""
+    colours = picture.convert("RGB")
+    return colours.crop(ImageOps.invert(colours).getbbox())

@@ -18,12 +18,17 @@ class Purpose:
 
     hidden: bool = False  # plain test cells have their hidden parts
     pictures: bool = True
+    sketched: frozenset[str] = frozenset()  # ids of the given cells that leave drawing to a painter
     layout: bool = True  # figures are laid out, even if no picture is made of them
     forks: bool = True  # one is left at each check cell
+    checks: frozenset[int] | None = None  # or only at these positions
     last: int | None = None  # the position at which to stop; its process is left running
     guarded: tuple[str, ...] = ()  # names that the author's code sees as the source has them
     rebound: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # exceptions, by cell id
     inspected: bool = False  # the objects that tests compare are tried out
+
+    def forks_at(self, position: int) -> bool:
+        return self.forks and (self.checks is None or position in self.checks)
 
 
 def up_to_check(position: int) -> Purpose:
@@ -41,6 +46,7 @@ def run_request(source: str) -> dict[str, Any]:
         "text_room": 0,
         "figures": 0,
         "pictures": False,
+        "sketches": False,
         "layout": False,
         "expected": [],  # names that the answers should define
         "test": False,
@@ -81,6 +87,7 @@ class Requests:
         request["rebound"] = list(self.purpose.rebound.get(origin.id, ()))
         is_unchanged = origin.role == "test" or text in (origin.released, origin.source)
         request["authors"] = is_unchanged and origin.role not in ANSWERS
+        request["sketches"] = request["authors"] and origin.id in self.purpose.sketched
         if request["watched"] and not request["authors"]:
             is_answer = origin.role in ANSWERS
             request["definitions"] = _imports(origin.released) if is_answer else origin.released

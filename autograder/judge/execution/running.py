@@ -141,7 +141,7 @@ class Workspace:
         session = run.session
         session.watchdog.next_cell(seconds)
         if step.role == "check":
-            if requests.purpose.forks:
+            if requests.purpose.forks_at(step.position):
                 if self._may_have_tasks(run) and session.watchdog.extra_tasks():
                     run.with_tasks.add(step.position)
                 run.listings[step.position] = run.listing()
@@ -158,7 +158,7 @@ class Workspace:
             raise Stopped(cause or report.exhausted)
         session.output += len(message)
         if session.output > MAX_OUTPUT and len(message) > 10_000:
-            report = msgspec.structs.replace(report, outputs=[], cut=True)
+            report = msgspec.structs.replace(report, outputs=[], sketches=[], cut=True)
         run.reports[step.position] = report
         run.begun[step.position] = session.watchdog.statements()
 

@@ -52,6 +52,7 @@ class CellReport(Record, frozen=True):
 
     outputs: list[Stream | Error | Display | Value]
     cut: bool
+    sketches: list[bytes] = []  # see `judge/execution/gallery.py`
     error: str = ""
     message: str = ""
     line: str = ""

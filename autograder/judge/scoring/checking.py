@@ -5,6 +5,8 @@ import time
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 
+import msgspec
+
 from autograder.checks.declarations import HIDDEN_FOLLOW, Check, Variant
 from autograder.checks.explaining import unknown_barred
 from autograder.checks.failure import Failure
@@ -13,10 +15,12 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.runner import Judgement, ScoredTest, Suite, shares
 from autograder.judge.execution.folders import empty_folders
 from autograder.judge.execution.own_limits import own_limits
+from autograder.judge.execution.shelf import Shelf
 from autograder.judge.execution.stages import Stage
 from autograder.judge.execution.trials import AFTER_A_HANG, RememberingTrial, Trial
 from autograder.judge.scoring import mistakes
 from autograder.judge.scoring.broken import BrokenCheck
+from autograder.judge.scoring.mistakes import Fault
 from autograder.records import AutoMark, Cell
 from autograder.sandbox.outside.process import ForkServer, SandboxError
 
@@ -28,17 +32,17 @@ class Proof:
     tests: list[tuple[ScoredTest, float]]  # those that count, with their points
     seconds: float  # that the reference took
     expected: dict[int, Expectation]  # by the id of the test
-    mistakes: dict[Variant, list[Judgement]] = field(default_factory=dict)
+    mistakes: dict[Variant, list[Fault | None]] = field(default_factory=dict)
 
 
 class Checker:
     """One check cell, with the reference notebook's state at that cell."""
 
     def __init__(
-        self, suite: Suite, key: str, cell: Cell, stage: Stage, server: ForkServer
+        self, suite: Suite, key: str, cell: Cell, stage: Stage, server: ForkServer, shelf: Shelf
     ) -> None:
         self.suite, self.key, self.cell, self.stage = suite, key, cell, stage
-        self.limits, self.home = server.limits, server.home
+        self.limits, self.home, self.shelf = server.limits, server.home, shelf
         self.seconds = self.limits.call_seconds
         self.reference = RememberingTrial(stage, self.limits)
         self.shares_folder = False  # the tests use files in the notebook's own folder
@@ -169,7 +173,8 @@ class Checker:
         outcomes = [replace(it.outcome, points=round(it.outcome.points, 6)) for it in judgements]
         score = round(sum(it.outcome.points for it in judgements if it.outcome.passed), 6)
         wrong = diagnose and any(not it.outcome.passed and not it.unanswered for it in judgements)
-        known = self._recognise(judgements) if wrong else None
+        faults = mistakes.faults(judgements)
+        known = self._recognise(faults) if wrong else None
         return AutoMark(
             notebook,
             self.cell.grade_id,
@@ -178,13 +183,22 @@ class Checker:
             tuple(outcomes),
             mistake=known.name if known else "",
             hint=known.text if known else "",
-            behaviour=mistakes.behaviour(judgements) if wrong else "",
+            behaviour=mistakes.behaviour(faults) if wrong else "",
         )
 
-    def _recognise(self, judgements: list[Judgement]) -> Variant | None:
+    def _recognise(self, faults: list[Fault | None]) -> Variant | None:
         known = self.proof().mistakes
         for variant in self.check.mistakes:
             if variant not in known:
-                [known[variant]] = self._attempt(variant.code)
-        scores = {it: mistakes.resemblance(judgements, results) for it, results in known.items()}
+                known[variant] = mistakes.faults(self._try_mistake(variant))
+        scores = {it: mistakes.resemblance(faults, results) for it, results in known.items()}
         return max(filter(scores.get, scores), key=lambda it: scores[it] or (), default=None)
+
+    def _try_mistake(self, mistake: Variant) -> list[Judgement]:
+        """The first judge of a pool that needs this does it for all."""
+        if found := self.shelf.get(self.key, mistake.code):
+            return msgspec.msgpack.decode(found, type=list[Judgement])
+        [judgements] = self._attempt(mistake.code)
+        with contextlib.suppress(UnicodeError):
+            self.shelf.put(msgspec.msgpack.encode(judgements), self.key, mistake.code)
+        return judgements

@@ -10,8 +10,29 @@ from autograder.judge.scoring.outlines import Outline, outlines
 from autograder.records import digest
 
 
+class Fault:
+    """A failed test. Its results are outlined once, however many others it is compared with."""
+
+    def __init__(self, judgement: Judgement) -> None:
+        self.judgement, self.case, self.free = judgement, judgement.case, judgement.free
+        self.outlined: dict[frozenset[str], list[Outline]] = {}
+
+    def results(self, free: frozenset[str] = frozenset()) -> list[Outline]:
+        """Where only a plot's data are kept, the hint tells a missing label from a wrong scale."""
+        if free not in self.outlined:
+            replies, hint = self.judgement.replies, self.judgement.outcome.hint
+            hints = [hint] if len(replies) < 2 or "wording" in free else []
+            self.outlined[free] = [*hints, *outlines(replies, free)]
+        return self.outlined[free]
+
+
+def faults(judgements: Sequence[Judgement]) -> list[Fault | None]:
+    """Return None for each test that was passed."""
+    return [None if it.outcome.passed else Fault(it) for it in judgements]
+
+
 def resemblance(
-    student: Sequence[Judgement], mistake: Sequence[Judgement]
+    student: Sequence[Fault | None], mistake: Sequence[Fault | None]
 ) -> tuple[int, ...] | None:
     """Return a rank for how well two answers' failures agree, or None if the faults differ.
 
@@ -20,33 +41,24 @@ def resemblance(
     free, such as the wording of a plot, only decides between mistakes that agree equally well.
     """
     pairs = list(zip(student, mistake, strict=True))
-    if any(own.outcome.passed and not known.outcome.passed for own, known in pairs):
+    if any(known and not own for own, known in pairs):
         return None
-    failed = [(own, known) for own, known in pairs if not own.outcome.passed]
+    failed = [(own, known) for own, known in pairs if own]
     close = exact = 0
     for own, known in failed:
-        if not known.outcome.passed and own.case == known.case:
-            results = _results(own), _results(known)
-            exact += _alike(*results, signed=True)
-            if free := own.free & known.free:
-                results = _results(own, free), _results(known, free)
-            close += _alike(*results, signed=False)
+        if known and own.case == known.case:
+            exact += _alike(own.results(), known.results(), signed=True)
+            free = own.free & known.free
+            close += _alike(own.results(free), known.results(free), signed=False)
     most_agree = 2 * close > len(failed)
     half_agree = close > 0 and 2 * close == len(failed)
-    same_tests_fail = all(not known.outcome.passed for _, known in failed)
+    same_tests_fail = all(known for _, known in failed)
     return (close, exact) if most_agree or (half_agree and same_tests_fail) else None
 
 
-def behaviour(judgements: Sequence[Judgement]) -> str:
-    failed = (it for it in judgements if not it.outcome.passed)
-    failures = [(it.case, _rounded(_results(it, it.free))) for it in failed]
+def behaviour(found: Sequence[Fault | None]) -> str:
+    failures = [(it.case, _rounded(it.results(it.free))) for it in found if it]
     return digest(repr(failures))[:12] if failures else ""
-
-
-def _results(judgement: Judgement, free: frozenset[str] = frozenset()) -> list[Outline]:
-    """Where only a plot's data are kept, the hint tells a missing label from a wrong scale."""
-    hints = [judgement.outcome.hint] if len(judgement.replies) < 2 or "wording" in free else []
-    return [*hints, *outlines(judgement.replies, free)]
 
 
 def _alike(one: Outline, other: Outline, signed: bool) -> bool:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from autograder.judge.execution.requests import Purpose, is_authors_code, up_to_check
 from autograder.judge.execution.running import Workspace
+from autograder.judge.execution.shelf import Shelf
 from autograder.judge.execution.stages import Forks, Reruns
 from autograder.judge.notebook.outputs import CellReport
 from autograder.judge.notebook.rebuilding import solved
@@ -109,9 +110,13 @@ class Solved:
 
 class Reference:
     def __init__(
-        self, assignment: Assignment, servers: Mapping[str, ForkServer], suite: "Suite | None"
+        self,
+        assignment: Assignment,
+        servers: Mapping[str, ForkServer],
+        suite: "Suite | None",
+        shelf: Shelf,
     ) -> None:
-        self.assignment, self.servers, self.suite = assignment, servers, suite
+        self.assignment, self.servers, self.suite, self.shelf = assignment, servers, suite, shelf
         self.files = assignment.files
         self.notebooks: dict[str, Solved] = {}
         self.checkers: dict[str, Checker] = {}
@@ -128,7 +133,7 @@ class Reference:
 
         assert self.suite is not None
         position, server = about.positions[cell.id], about.workspace.server
-        checker = Checker(self.suite, key, cell, Forks(about.run, position), server)
+        checker = Checker(self.suite, key, cell, Forks(about.run, position), server, self.shelf)
         if about.run.is_faithful(position):
             return checker
         with contextlib.suppress(BrokenCheck, SandboxError):
@@ -138,7 +143,7 @@ class Reference:
         rerun = partial(
             about.workspace.running_apart, solved(about.notebook), up_to_check(position)
         )
-        return Checker(self.suite, key, cell, Reruns(rerun), server)
+        return Checker(self.suite, key, cell, Reruns(rerun), server, self.shelf)
 
     def solved(self, notebook: Notebook) -> Solved:
         """Earlier notebooks run first, since they may leave files for this one."""

@@ -4,9 +4,11 @@ Everything that a student reads comes from the shown run, in which no hidden tes
 with a hidden part get a marking run, which leaves nothing but marks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
+from autograder.judge.execution.gallery import Gallery, notices_drawing
 from autograder.judge.execution.plan import Plan
 from autograder.judge.execution.requests import Purpose, has_hidden_tests
 from autograder.judge.execution.running import Run, Workspace
@@ -31,6 +33,10 @@ class Runner:
             kernel: Workspace(server, "student", assignment.files)
             for kernel, server in servers.items()
         }
+        self.galleries = {
+            kernel: Gallery(workspace, kernel, reference.shelf)
+            for kernel, workspace in self.workspaces.items()
+        }
         self.library = None
         if reference.suite and assignment.follow_through:  # only checks need pytest
             from autograder.judge.scoring.follow_through.marking import Library
@@ -45,13 +51,33 @@ class Runner:
             scorers = self._score(chosen, files, is_second_try=True)
         return scorers
 
+    def score_checks(self, rebuilt: Rebuilt, files: Files, positions: Collection[int]) -> Scorer:
+        """Mark only these checks, in a run that makes no picture and ends at the last of them."""
+        workspace = self.workspaces[rebuilt.notebook.kernel]
+        purpose = Purpose(
+            pictures=False,
+            layout=notices_drawing(rebuilt, files),
+            checks=frozenset(positions),
+            last=max(positions),
+        )
+        with workspace.running(rebuilt, files, purpose) as run:
+            scorer = Scorer(rebuilt, run, self.reference)
+            scorer.graded = {n: cell for n, cell in scorer.graded.items() if n in positions}
+            follower = self.library.follower(scorer, []) if self.library else None
+            to_retry = check_cells.mark_in_forks(scorer, False, follower)
+        check_cells.mark_in_reruns(scorer, to_retry, workspace, files)
+        if follower and not scorer.doubtful:
+            follower.in_reruns(workspace, files)
+        scorer.finish()
+        return scorer
+
     def _score(self, chosen: list[Rebuilt], files: Files, is_second_try: bool) -> list[Scorer]:
         """A notebook starts with the files that the one before it left, in a run of its kind."""
         scorers, shown_files, marking_files = list[Scorer](), files, files
         may_agree = tricks.may_agree_with_anything(self._own_code(chosen, files))
         for rebuilt in chosen:
             workspace, is_last = self.workspaces[rebuilt.notebook.kernel], rebuilt is chosen[-1]
-            with workspace.running(rebuilt, shown_files, self._shown(rebuilt)) as shown:
+            with self._showing(rebuilt, shown_files) as shown:
                 left = {} if is_last else workspace.scratch.read()  # before any hidden input
                 scorer = Scorer(rebuilt, shown, self.reference)
                 follower = self.library.follower(scorer, scorers) if self.library else None
@@ -81,12 +107,13 @@ class Runner:
             shown_files, marking_files = left, marking_left
         return scorers
 
-    def _shown(self, rebuilt: Rebuilt) -> Purpose:
+    def _showing(self, rebuilt: Rebuilt, files: Files) -> AbstractContextManager[Run]:
+        kernel = rebuilt.notebook.kernel
         if self.assignment.pictures:
-            return Purpose()
-        return Purpose(
-            pictures=False, layout=self.reference.solved(rebuilt.notebook).purpose.layout
-        )
+            return self.galleries[kernel].showing(rebuilt, files)
+        layout = self.reference.solved(rebuilt.notebook).purpose.layout
+        purpose = Purpose(pictures=False, layout=layout)
+        return self.workspaces[kernel].running(rebuilt, files, purpose)
 
     def _marking_purpose(self, scorer: Scorer, is_last: bool) -> Purpose:
         solved = scorer.solved

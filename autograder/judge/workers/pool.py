@@ -6,6 +6,7 @@ import queue
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -23,6 +24,7 @@ from autograder.sandbox.outside.kernels import ONE_THREAD, find_kernel
 Job = Submission | OtherAnswer | Probe
 Tag = TypeVar("Tag")
 TRIES = 3
+WORKER = "autograder.judge.workers.worker"
 
 
 def cores() -> int:
@@ -34,8 +36,8 @@ def read_reply(job: Job, message: bytes) -> Graded:
 
 
 class JudgeProcess:
-    def __init__(self, assignment: Assignment) -> None:
-        self.assignment = assignment
+    def __init__(self, assignment: Assignment, shelf: int) -> None:
+        self.assignment, self.shelf = assignment, shelf
         self.running: tuple[subprocess.Popen[bytes], socket.socket, Connection] | None = None
         self.closed = False
         self.lock = threading.Lock()
@@ -64,7 +66,8 @@ class JudgeProcess:
             ours, theirs = socket.socketpair()
             with theirs:
                 process = subprocess.Popen(
-                    [sys.executable, "-P", "-m", "autograder.judge.workers.worker"],
+                    [sys.executable, "-P", "-m", WORKER, str(self.shelf)],
+                    pass_fds=[self.shelf],
                     stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     env={**os.environ, **ONE_THREAD, "PYTHONHASHSEED": "0"},
@@ -99,7 +102,8 @@ class Pool:
         for notebook in assignment.source.notebooks:
             find_kernel(notebook.kernel)
         self.size = size or cores()
-        self.judges = [JudgeProcess(assignment) for _ in range(self.size)]
+        self.shelf = tempfile.TemporaryFile()  # noqa: SIM115
+        self.judges = [JudgeProcess(assignment, self.shelf.fileno()) for _ in range(self.size)]
         self.idle: queue.LifoQueue[JudgeProcess] = queue.LifoQueue()
         for judge in self.judges:
             self.idle.put(judge)
@@ -122,6 +126,7 @@ class Pool:
         for judge in self.judges:
             judge.close()
         self.threads.shutdown(cancel_futures=True)
+        self.shelf.close()
 
 
 def as_finished(

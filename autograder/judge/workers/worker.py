@@ -1,4 +1,7 @@
-"""A judge's process: takes an assignment, then jobs, on its standard input, until that closes."""
+"""A judge's process: takes an assignment, then jobs, on its standard input, until that closes.
+
+Its argument is the descriptor of the shelf that it shares with the other judges.
+"""
 
 import contextlib
 import os
@@ -15,6 +18,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from autograder.judge.execution.shelf import Shelf
 from autograder.judge.workers.pool import Job
 from autograder.records import Assignment, Graded, Result
 from autograder.sandbox.outside.kernels import find_kernel
@@ -59,7 +63,7 @@ def _solved(assignment: Assignment) -> Assignment:
     return replace(assignment, files=assignment.files | version(assignment.source, worked))
 
 
-def serve(connection: Connection) -> None:
+def serve(connection: Connection, shelf: Shelf) -> None:
     assignment = msgspec.msgpack.decode(connection.recv_bytes(), type=Assignment)
     with contextlib.ExitStack() as stack:
         servers = {}
@@ -71,7 +75,7 @@ def serve(connection: Connection) -> None:
         from autograder.judge.scoring.reference import Reference, check_key
 
         def work(suite: "Suite | None") -> None:
-            reference = Reference(_solved(assignment), servers, suite)
+            reference = Reference(_solved(assignment), servers, suite, shelf)
             judge = Judge(_for_students(assignment), servers, reference)
             while True:
                 job = msgspec.msgpack.decode(connection.recv_bytes(), type=Job)
@@ -119,7 +123,7 @@ def main() -> None:
     sys.stdin = open(os.devnull)  # noqa: SIM115  (a check that asks for input must not get a job)
     threading.Thread(target=_die_with, args=[connection], daemon=True).start()
     try:
-        serve(connection)
+        serve(connection, Shelf(int(sys.argv[1])))
     except EOFError:
         pass
     except Exception as error:  # the coordinator starts another judge

@@ -17,8 +17,11 @@ from typing import Any
 
 from IPython.core import pylabtools
 
+from autograder.sandbox.inside import sketches
+
 MARGIN = 0.6  # inches
 PADDING = 0.1  # as in `savefig`
+INLINE = {"bbox_inches": "tight", "base64": True}  # how IPython asks for a picture, by default
 
 
 def install(shell: Any) -> None:
@@ -33,7 +36,10 @@ def install(shell: Any) -> None:
         if shell.figures > shell.request.get("figures", 1):
             shell.outputs.cut = True
             return None
-        if fmt == "png" and options == {"bbox_inches": "tight", "base64": True} and figure.axes:
+        if fmt == "png" and options == INLINE and figure.axes:
+            if shell.request.get("sketches") and (sketch := sketches.sketch_of(figure)):
+                shell.sketches.append(sketch)
+                return sketches.name_of(sketch)
             # This leans on matplotlib's insides. If they change, or the figure itself is at
             # fault, IPython's own way draws it or raises what a kernel would.
             with contextlib.suppress(Exception):
@@ -42,6 +48,17 @@ def install(shell: Any) -> None:
         return stock(figure, fmt, **options)
 
     pylabtools.print_figure = print_figure  # type: ignore[assignment]
+
+
+def paint(shell: Any, sketch: bytes) -> str:
+    """Return the picture of a sketch, or "" if drawing it raises, warns or prints."""
+    shell.request, shell.figures = {}, 0
+    shell.outputs.start(1)
+    with contextlib.suppress(Exception):
+        draw: Any = pylabtools.print_figure
+        picture = draw(sketches.figure_of(sketch), fmt="png", **INLINE)
+        return "" if shell.outputs.finish() else str(picture or "")
+    return ""
 
 
 def _draw_once(figure: Any) -> str | None:
@@ -140,3 +157,17 @@ def warm_up(shell: Any) -> None:
         plt.close()
     shell.events.trigger("post_execute")
     shell.figures = 0
+
+
+def rehearse(shell: Any) -> None:
+    """Load what painters are likely to need, such as the parser of formulas."""
+    import matplotlib.pyplot as plt
+
+    # Nobody uses this size of font, so no text that is remembered here can be met again.
+    with plt.rc_context({"font.size": 9.87}):
+        figure, (left, right) = plt.subplots(1, 2, layout="constrained")
+        left.semilogy([1, 100], "o-", label="$x_1$")
+        left.legend()
+        figure.colorbar(right.scatter([0, 1], [0, 1], c=[0, 1]))
+        paint(shell, sketches.sketch_of(figure) or b"")
+    plt.close("all")

@@ -248,6 +248,20 @@ class Server:
         except WireError:
             return pack({**reply, "outputs": [], "cut": True})
 
+    def rehearse(self, request: dict[str, Any]) -> bytes:
+        from autograder.sandbox.inside import rendering
+
+        with contextlib.suppress(ImportError):  # then the sketch was not made by matplotlib
+            rendering.rehearse(self.shell)
+        gc.collect()
+        gc.freeze()
+        return pack({})
+
+    def paint(self, request: dict[str, Any]) -> bytes:
+        from autograder.sandbox.inside import rendering
+
+        return pack({"picture": rendering.paint(self.shell, request["sketch"])})
+
     def answer(self, request: dict[str, Any]) -> bytes:
         """Serve any other request, which is a check's."""
         if "seed" in request:

@@ -69,6 +69,7 @@ class Shell(InteractiveShell):
     depth = 0  # of statements within statements, as in the body of a `%%capture` cell
     # About the running cell:
     statement = 0
+    sketches: list[bytes]  # of the figures that it left to a painter
     authors: dict[int, ast.stmt]  # the statements that are the author's, by number
     missing: dict[str, ast.stmt]  # the source's definitions that the student's version lacks
     is_authors = False  # whether the running statement is
@@ -92,6 +93,7 @@ class Shell(InteractiveShell):
         for statement in self.missing.values():
             self.givens.make_up_for(statement)
         reply: dict[str, Any] = {"outputs": self.outputs.finish(), "cut": self.outputs.cut}
+        reply["sketches"] = self.sketches
         error = result.error_before_exec or result.error_in_exec
         if error is not None:
             reply |= self._describe(error)
@@ -116,6 +118,7 @@ class Shell(InteractiveShell):
         self.request, self.statement, self.authors = request, 0, {}
         self.missing = self._definitions(request["definitions"]) if request["definitions"] else {}
         self.shown_error = self.exit_code = None
+        self.sketches = []
         self.complained = self.asked = False
         self.givens.guard(request["guarded"], request["rebound"])
         self.outputs.start(request["text_room"])
