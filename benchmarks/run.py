@@ -5,8 +5,8 @@ Prints one Markdown row for each comparison. Both sides of a row come from the s
 
 import argparse
 import contextlib
+import json
 import os
-import random
 import shutil
 import sqlite3
 import subprocess
@@ -14,17 +14,19 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import geometric_mean
 
 import psutil
 import workloads
+from own_class import OwnClass
 
-from autograder.authoring.simulate import KINDS, answered
-from autograder.course.files import write_folder
 from autograder.course.folder import open_course
-from autograder.course.source import read_source
+from autograder.judge.scoring.follow_through.reliance import is_choice
 from autograder.sandbox.outside.kernels import ONE_THREAD
 
 ROOT = Path(__file__).parent.parent
+EARLIER = "22c11a7"
+HEAVY = "06-manifolds"  # a whole class of it would take ten minutes
 ENVIRONMENT = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 SCORES = """SELECT s.student_id, c.name, g.auto_score FROM grade g JOIN base_cell c
     ON c.id = g.cell_id JOIN submitted_notebook n ON n.id = g.notebook_id
@@ -118,8 +120,6 @@ def main_job(folder, options):
 
 def against_earlier(folder, options):
     """The plain class beside commit 22c11a7, and beside a sample of nbgrader's work."""
-    if not options.earlier:
-        return
     size, sample = options.size, options.stock_sample
     theirs = course(folder / "earlier", "figures", size)
     ours = shutil.copytree(theirs, folder / "ours")
@@ -127,7 +127,7 @@ def against_earlier(folder, options):
     def both(work, command, repeat=1):
         before = timed(theirs, f"{options.earlier} {command}", repeat, PYTHONPATH="")
         now = timed(ours, f"autograder {command}", repeat)
-        row(work, "commit 22c11a7", before, now)
+        row(work, f"commit {EARLIER}", before, now)
         return now
 
     seconds = both(f"{size} with three figures", "grade lab")
@@ -181,29 +181,92 @@ def scale(folder, options):
     row("`report` for 2,000", "`nbgrader export`", stock, timed(home, "autograder report lab"))
 
 
+class Side:
+    """One version of the grader, with its own version of an assignment, and a simulated class."""
+
+    def __init__(self, folder, command, root, name, size):
+        shutil.copytree(root / "source" / name, folder / "source" / name)
+        shutil.copy(root / "nbgrader_config.py", folder)
+        (folder / "course_config.py").touch()
+        self.folder, self.command, self.name, self.size = folder, command, name, size
+        self.students = OwnClass(folder, name)
+        for number in range(size):
+            self.students.hand_in(number)
+
+    def time(self, *commands):
+        lines = (f"{self.command} {it} {self.name}" for it in commands)
+        return sum(timed(self.folder, it, PYTHONPATH="") for it in lines)
+
+    def change_hidden_test(self, question):
+        """The test is as strict as before, but no grader can know that without running it."""
+        [path] = self.folder.glob(f"source/{self.name}/{self.name}.ipynb")
+        document = json.loads(path.read_text())
+        for cell in document["cells"]:
+            if cell["metadata"].get("nbgrader", {}).get("grade_id") == question:
+                shown, marker, hidden = "".join(cell["source"]).partition("BEGIN HIDDEN TESTS")
+                cell["source"] = shown + marker + hidden.replace("def test_", "def test_now_", 1)
+        assert "test_now_" in json.dumps(document)
+        path.write_text(json.dumps(document))
+
+
+class Sampled:
+    """A smaller class stands for the whole. A class of two shows what does not grow with it."""
+
+    def __init__(self, folder, command, root, name, size, sample):
+        self.size = size
+        sizes = [size] if sample >= size else [2, sample]
+        self.sides = [Side(folder / str(it), command, root, name, it) for it in sizes]
+        self.note = f"scaled up from {sample}" if sample < size else ""
+
+    def time(self, *commands):
+        *start, seconds = [side.time(*commands) for side in self.sides]
+        if not start:
+            return seconds
+        return start[0] + (seconds - start[0]) * (self.size - 2) / (self.sides[1].size - 2)
+
+
 def own_course(folder, options):
-    for part in ("course_config.py", "nbgrader_config.py"):
-        shutil.copy(ROOT / part, folder)
-    shutil.copytree(ROOT / "source", folder / "source")
-    ours = open_course(folder)
-    for name in ours.assignments():
-        timed(folder, f"autograder release {name}")
-        source = read_source(ours, name)
-        for number in range(options.own):
-            chance = random.Random(number)
-            files = answered(source, chance.choice(KINDS), chance)
-            write_folder(ours.path("submitted", name, f"s{number}"), files)
-        seconds = timed(folder, f"autograder grade {name}")
-        environment = (
-            ENVIRONMENT | ONE_THREAD | {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
-        )
-        command = [sys.executable, str(Path(__file__).with_name("floor.py")), folder, name]
-        runs = [
-            subprocess.Popen([*command, n, "2"], env=environment, stdout=subprocess.PIPE)
-            for n in "01"
-        ]
-        floor = sum(float(run.communicate()[0].split()[-1]) for run in runs) / 2
-        row(f"`{name}`, {options.own}", "its cells and checks alone", floor, seconds)
+    """Our course beside commit 22c11a7, which grades the notebooks that it had."""
+    old = folder / "old"
+    subprocess.run(["git", "archive", "-o", f"{old}.tar", EARLIER], cwd=ROOT, check=True)
+    shutil.unpack_archive(f"{old}.tar", old)
+    size, ratios = options.size, {}
+    for name in options.assignments or open_course(ROOT).assignments():
+        own_sample = options.sample if name == HEAVY else size
+        theirs = Sampled(folder / f"old-{name}", options.earlier, old, name, size, options.sample)
+        ours = Sampled(folder / name, "autograder", ROOT, name, size, own_sample)
+        work = f"`{name}`: `grade` and `feedback` for {size}"
+        ratios[name] = compare(work, theirs, ours, "grade", "feedback")
+        if name == options.regrade:
+            regrades(theirs, ours)
+    if light := [ratio for name, ratio in ratios.items() if name != HEAVY]:
+        print(f"| Their geometric mean, without `{HEAVY}` | | | | {geometric_mean(light):.2f} |")
+
+
+def compare(work, theirs, ours, *commands):
+    before, now = theirs.time(*commands), ours.time(*commands)
+    other = ", ".join(filter(None, [f"commit {EARLIER}", theirs.note]))
+    row(", ".join(filter(None, [work, ours.note])), other, before, now)
+    return before / now
+
+
+def regrades(theirs, ours):
+    """A hidden test changes in the middle one of the checks of code. Then one student is late."""
+    old, new = theirs.sides[-1], ours.sides[-1]
+    cells = new.students.source.notebooks[0].cells
+    checks = [it.grade_id for it in cells if it.role == "check" and not is_choice(it)]
+    question = checks[len(checks) // 2]
+    for side in (*theirs.sides, *ours.sides):
+        side.change_hidden_test(question)
+    compare(f"`grade` again, a hidden test of `{question}` changed", theirs, ours, "grade")
+    for side in (old, new):
+        side.students.hand_in(ours.size)
+    row(
+        "`grade` again, one new submission",
+        f"commit {EARLIER}",
+        old.time("grade"),
+        new.time("grade"),
+    )
 
 
 def audits(folder, options):
@@ -221,13 +284,16 @@ PARTS = {
     "course": own_course,
     "audit": audits,
 }
+USUAL = ["earlier", "course"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
-    parser.add_argument("--size", type=int, default=200, help="class size for `main`")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default {USUAL}")
+    parser.add_argument("--size", type=int, default=200, help="of `main`, `earlier` and `course`")
     parser.add_argument("--small", type=int, default=30, help="class size for `shapes`")
-    parser.add_argument("--own", type=int, default=200, help="class size for `course`")
+    parser.add_argument("--sample", type=int, default=24, help="`course` scales up from this many")
+    parser.add_argument("--assignments", nargs="*", help="for `course`; by default all")
+    parser.add_argument("--regrade", default="01-pca", help="the one that `course` grades again")
     parser.add_argument("--pair-sample", type=int, help="time two nbgraders on this many only")
     parser.add_argument("--earlier", help="the `autograder` command of commit 22c11a7")
     parser.add_argument(
@@ -236,7 +302,10 @@ if __name__ == "__main__":
     parser.add_argument("--otter", help="the `otter` command, in an environment of its own")
     parser.add_argument("--otter-sample", type=int, default=10)
     options = parser.parse_args()
+    parts = options.parts or USUAL
+    if not options.earlier and {"earlier", "course"} & set(parts):
+        parser.error(f"Install commit {EARLIER} in another environment, and give --earlier.")
     print("| Work | Compared with | Its seconds | Ours | Ratio |\n|---|---|--:|--:|--:|")
-    for part in options.parts:
+    for part in parts:
         with tempfile.TemporaryDirectory() as scratch:
             PARTS[part](Path(scratch), options)

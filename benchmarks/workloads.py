@@ -48,7 +48,7 @@ EXERCISES = {
         "assert np.isclose(cost(scores, model.cluster_centers_, model.labels_), model.inertia_)",
     ),
 }
-# Every figure shows the student's own results, so none can be drawn once for the class.
+# Every figure shows the student's own results.
 FIGURES = {
     "covariance": 'plt.imshow(covariance(X))\nplt.title("Covariance");',
     "components": "plt.scatter(*scores.T, c=y, s=6)\n"
@@ -83,13 +83,13 @@ def make_course(folder, kind):
 
 
 def hand_in(folder, number):
-    """Each submission has its own text. About one answer in five is wrong or missing."""
+    """Each submission has its own text. About one answer in seven is wrong or missing."""
     chance = random.Random(number)
     document = json.loads((folder / "release/lab/lab.ipynb").read_text())
     for it in document["cells"]:
         if it["id"] in EXERCISES:
             signature, *bodies, _ = EXERCISES[it["id"]]
-            [body] = chance.choices([*bodies, "raise NotImplementedError()"], [9, 7, 3, 1])
+            [body] = chance.choices([*bodies, "raise NotImplementedError()"], [10, 8, 2, 1])
             it["source"] = f"def {signature}:\n    attempt_{number} = {chance.random()}\n    {body}"
         elif it["id"] == "essay":
             it["source"] = f"Answer number {number}."

@@ -54,7 +54,8 @@ KINDS = [
     "axes[1, 0].bar(list('abc'), heights, hatch='/', label='$x_1$')\nfig.legend()",
     "plt.axes(projection='3d').scatter(heights, heights, heights, c=heights)",
     "plt.contourf([heights, heights[::-1]])\nplt.twinx().plot(heights)\nplt.axis('equal')",
-    "plt.plot(np.array(heights, 'M8[D]'), heights)\nplt.annotate('here', (2, 2), (1, 3), arrowprops={})",
+    "plt.plot(np.array(heights, 'M8[D]'), heights)\n"
+    "plt.annotate('here', (2, 2), (1, 3), arrowprops={})",
     "plt.figure().set_dpi(40)\nplt.pie(heights)",
     "plt.plot(heights, label='a long label, far outside')\nplt.legend(loc=(1.2, 0.5))",
 ]
@@ -78,7 +79,7 @@ CHANGES = {
     "a style": "plt.style.use('ggplot')",
     "a setting that only drawing reads": "mpl.rcParams['text.hinting'] = 'no_hinting'",
     "the meaning of a colour": "mpl.colors.get_named_colors_mapping()['b'] = 'red'",
-    "a figure that is open already": "plt.show = print\n%config InlineBackend.close_figures = False\nplt.bar(1, 1)",
+    "a figure that is open already": "%config InlineBackend.close_figures = False\nplt.bar(1, 1)",
     "code of their own": "class Own(mpl.ticker.Formatter):\n    __call__ = lambda *_: 'own'\n"
     "plot = plt.plot\nplt.plot = lambda *a: plot(*a)[0].axes.xaxis.set_major_formatter(Own())",
     "a warning while it is drawn": "title = plt.title\nplt.title = lambda _: title('\\u4e00')",

@@ -6,7 +6,6 @@ import io
 import json
 from collections import Counter
 
-import numpy as np
 import pytest
 from authoring import answer, cell
 from harness import Lab, make_course
@@ -27,20 +26,13 @@ plt.gcf().canvas.mpl_connect("draw_event", drawings.append);
 
 
 @pytest.mark.parametrize("ending", ["plt.show()", ""])
-def test_a_figure_is_drawn_once_and_by_our_encoder(tmp_path, ending):
+def test_a_figure_is_drawn_once(tmp_path, ending):
     cells = [answer("empty", "pass"), cell(COUNT_DRAWINGS + ending), cell("print(len(drawings))")]
     with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
         _, plotted, counted = json.loads(lab.grade(lab.notebook()).notebooks["lab"])["cells"]
     assert counted["outputs"][0]["text"] == "1\n"
     content = base64.b64decode(plotted["outputs"][0]["data"]["image/png"])
-    assert content == rendering._png(np.asarray(Image.open(io.BytesIO(content))))
-
-
-def test_the_encoder_keeps_every_pixel():
-    pixels = np.random.default_rng(0).integers(0, 256, (9, 14, 4), np.uint8)[1:-1, 2:-1]
-    content = rendering._png(pixels)
-    Image.open(io.BytesIO(content)).verify()
-    assert np.array_equal(Image.open(io.BytesIO(content)), pixels)
+    assert "Software" not in Image.open(io.BytesIO(content)).info  # matplotlib signs its own
 
 
 @pytest.fixture
@@ -50,7 +42,8 @@ def default_style():
         yield
 
 
-def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch, default_style):
+@pytest.mark.parametrize("layout", [None, "constrained", "tight"])
+def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch, default_style, layout):
     calls = Counter()
 
     def count(kind, name):
@@ -63,7 +56,7 @@ def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch, default_
         monkeypatch.setattr(kind, name, counted)
 
     def draw():
-        figure = Figure()
+        figure = Figure(layout=layout)
         axes = figure.subplots()
         axes.semilogy([1, 30, 2])
         axes.set(xlabel="x", ylabel="y", title="Title")
@@ -78,5 +71,6 @@ def test_remembering_ticks_saves_work_and_changes_no_pixel(monkeypatch, default_
     monkeypatch.setattr(rendering, "_remembered_ticks", lambda figure: contextlib.nullcontext())
     plain_picture, plain = draw()
     assert picture and picture == plain_picture
-    assert ours["_update_ticks"] == 2 < plain["_update_ticks"]
+    passes = {None: 1, "tight": 2, "constrained": 3}[layout]  # each asks both axes once
+    assert ours["_update_ticks"] == 2 * passes < plain["_update_ticks"]
     assert ours["_get_layout"] < plain["_get_layout"]

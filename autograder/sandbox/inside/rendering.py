@@ -10,8 +10,7 @@ Each shortcut here saves a tenth or more of a figure's time, and has a test in
 import base64
 import contextlib
 import functools
-import struct
-import zlib
+import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -67,10 +66,12 @@ def _draw_once(figure: Any) -> str | None:
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
     from matplotlib.backends.backend_agg import RendererAgg
+    from PIL import Image
 
     engine = figure.get_layout_engine()
     if engine is not None:
-        engine.execute(figure)
+        with _remembered_ticks(figure):
+            engine.execute(figure)
     box = figure.bbox_inches.padded(MARGIN)
     renderer = RendererAgg(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
     with figure._cm_set(layout_engine="none"), _remembered_ticks(figure):
@@ -90,25 +91,14 @@ def _draw_once(figure: Any) -> str | None:
     left, top, right, bottom = columns[0] - pad, rows[0] - pad, columns[-1] + pad, rows[-1] + pad
     if min(left, top) < 0 or right >= ink.shape[1] or bottom >= ink.shape[0]:
         return None
-    return base64.b64encode(_png(rgba[top : bottom + 1, left : right + 1])).decode()
-
-
-def _png(rgba: Any) -> bytes:
-    """Return a PNG without filters. Pillow tries five on each row, which saves plots no space."""
-    import numpy as np
-
-    height, width, _ = rgba.shape
-    rows = np.zeros((height, 1 + 4 * width), np.uint8)
-    rows[:, 1:] = rgba.reshape(height, -1)
-    header = struct.pack("!IIBBBBB", width, height, 8, 6, 0, 0, 0)
-    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.data, 1), b"IEND"]
-    framed = (struct.pack(f"!I{len(it)}sI", len(it) - 4, it, zlib.crc32(it)) for it in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    file = io.BytesIO()
+    Image.fromarray(rgba[top : bottom + 1, left : right + 1]).save(file, "png", compress_level=3)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 @contextlib.contextmanager
 def _remembered_ticks(figure: Any) -> Iterator[None]:
-    """Remember each axis's ticks and their labels, which one drawing works out several times."""
+    """Remember each axis's ticks and their labels, which matplotlib works out several times."""
     replaced: list[tuple[Any, str]] = []
 
     def remember(owner: Any, name: str, state: Callable[[], object], then: Any = None) -> None:
