@@ -17,7 +17,7 @@ SETUP = "import matplotlib as mpl\nimport matplotlib.pyplot as plt\nimport numpy
 HEIGHTS = "heights = [1, 3, 2]"
 LINE = "plt.plot(heights, 'bo-')\nplt.title('Heights')"
 IN_PLACE = "\n# canvas"  # with this word in it, a notebook draws its figures itself
-ROOMY = LIMITS | {"cell_seconds": 30, "call_seconds": 10, "notebook_seconds": 300, "figures": 30}
+ROOMY = LIMITS | {"cell_seconds": 30, "call_seconds": 10, "notebook_seconds": 300, "figures": 8}
 
 
 @contextlib.contextmanager
@@ -125,6 +125,13 @@ sketches.sketch_of = forge
         own, forged = shown(lab, HEIGHTS + IN_PLACE), shown(lab, forger)
         assert forged[0] != own[0] and forged[1] == own[1]
         assert shown(lab) == own
+
+
+def test_painters_draw_no_more_than_the_limit_on_figures(tmp_path):
+    lifted = f"{HEIGHTS}\nget_ipython().figures = -5"
+    many = f"for n in range({ROOMY['figures'] + 1}):\n    plt.plot([n])\n    plt.show()"
+    with warm(tmp_path, many) as lab:
+        assert len(shown(lab, lifted)[0]) == ROOMY["figures"] + 1 and painted(lab.pool) == (0, 0)
 
 
 @pytest.mark.slow

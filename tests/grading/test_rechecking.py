@@ -87,7 +87,9 @@ def test_grade_mends_only_after_a_change_to_hidden_tests(tmp_path):
         graded = json.loads((tmp_path / "autograded/ann/lab/lab.ipynb").read_text())
         return graded["cells"][1]["outputs"]
 
+    autograder(tmp_path, "release", "lab")
     first = grade()
+    autograder(course(tmp_path, double=5), "release", "lab")
     assert grade(double=5) == first
     assert float(exported(tmp_path, "lab")["ann"]["score"]) == 5
     forced = grade("--force", double=6)

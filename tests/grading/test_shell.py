@@ -128,6 +128,7 @@ def test_ipythons_slow_tracebacks_are_never_made(tmp_path):
 FIGURES = {
     "plain": "plt.plot([1, 3, 2], 'v-')\nplt.title('Title')\nplt.ylabel('$y_1$')",
     "constrained": "fig, axes = plt.subplots(1, 2, layout='constrained')\nfig.colorbar(axes[0].imshow([[1, 2]]))\naxes[1].semilogy([1, 100], '^')",
+    "images upside down": "plt.rc('image', origin='lower')\nplt.imshow([[1, 2], [3, 4]])",
     "legend outside": "plt.plot([1, 2], label='a long label, far outside')\nplt.legend(loc=(1.2, 0.5))",
 }
 

@@ -34,7 +34,7 @@ NOTICES_DRAWING = re.compile(
 )
 MAX_CELL = 4 * 2**20  # well below the limit on a cell's pictures, which only drawing enforces
 PATIENCE = 20  # new sketches of one cell, before it matters whether any come again
-REPAINTS = 10  # how many new sketches a failure counts as: it costs a whole run
+COST_OF_FAILURE = 10  # in new sketches; the notebook runs again
 
 
 def notices_drawing(rebuilt: Rebuilt, files: Mapping[str, bytes]) -> bool:
@@ -78,7 +78,10 @@ class Gallery:
 
     def _put_pictures(self, rebuilt: Rebuilt, run: Run) -> bool:
         """Return whether the outputs are now as if the notebook had drawn its figures."""
-        self.seconds, size = self.workspace.limits.cell_seconds, run.session.output
+        limits, size = self.workspace.limits, run.session.output
+        if sum(len(it.sketches) for it in run.reports.values()) > limits.figures:
+            return False  # only code that was written to do so sends more
+        self.seconds = limits.cell_seconds
         for position, report in run.reports.items():
             origin = rebuilt.cells[position].origin
             if report.sketches:
@@ -86,7 +89,7 @@ class Gallery:
                 is_done = self._put_in_cell(cell, report)
                 size += (own := len(msgspec.json.encode(report.outputs)))
                 if not is_done or own > MAX_CELL:
-                    self.new[cell] += REPAINTS
+                    self.new[cell] += COST_OF_FAILURE
                     return False
         return size <= MAX_OUTPUT
 

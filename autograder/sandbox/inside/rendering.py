@@ -66,7 +66,7 @@ def _draw_once(figure: Any) -> str | None:
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
     from matplotlib.backends.backend_agg import RendererAgg
-    from PIL import Image
+    from matplotlib.image import imsave
 
     engine = figure.get_layout_engine()
     if engine is not None:
@@ -91,8 +91,9 @@ def _draw_once(figure: Any) -> str | None:
     left, top, right, bottom = columns[0] - pad, rows[0] - pad, columns[-1] + pad, rows[-1] + pad
     if min(left, top) < 0 or right >= ink.shape[1] or bottom >= ink.shape[0]:
         return None
-    file = io.BytesIO()
-    Image.fromarray(rgba[top : bottom + 1, left : right + 1]).save(file, "png", compress_level=3)
+    file, inked = io.BytesIO(), rgba[top : bottom + 1, left : right + 1]
+    unsigned: Any = {"Software": None}
+    imsave(file, inked, format="png", origin="upper", dpi=figure.dpi, metadata=unsigned)
     return base64.b64encode(file.getvalue()).decode()
 
 
@@ -140,7 +141,7 @@ def warm_up(shell: Any) -> None:
     # After each cell, pyplot would also redraw every figure for a screen that is not there.
     FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
     draws: list[Any] = [plt.plot, plt.scatter, lambda *rows: plt.imshow(rows)]
-    for draw in draws * 3:  # Python specialises code that has run a few times
+    for draw in draws:
         draw([-20, 20], [0, 9])
         plt.title("title")
         shell.display_formatter.format(plt.gcf())

@@ -251,7 +251,7 @@ class Server:
     def rehearse(self, request: dict[str, Any]) -> bytes:
         from autograder.sandbox.inside import rendering
 
-        with contextlib.suppress(ImportError):  # then the sketch was not made by matplotlib
+        with contextlib.suppress(Exception):  # painters will do without, or say that they cannot
             rendering.rehearse(self.shell)
         gc.collect()
         gc.freeze()
