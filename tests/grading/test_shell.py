@@ -152,9 +152,15 @@ def test_a_figure_looks_as_ipython_draws_it(tmp_path, kind):
     assert ours.size == pytest.approx(theirs.size, abs=12)  # it pads boxes, and we pad the ink
     ours, theirs = ink(ours), ink(theirs)
     assert ours.size == pytest.approx(theirs.size, abs=2)
-    # The two may be a pixel apart, which makes a difference of 25 at a blurred black edge.
-    blurred = [it.resize(ours.size).filter(ImageFilter.GaussianBlur(4)) for it in (ours, theirs)]
-    assert np.abs(np.subtract(*blurred, dtype=float)).max() < 35
+    theirs = theirs.resize(ours.size, Image.Resampling.NEAREST)
+    assert max(stray(ours, theirs), stray(theirs, ours)) < 100
+
+
+def stray(picture, other):
+    """How far a pixel's colour lies outside those that the other has within two pixels of it."""
+    low, high = (other.filter(it(5)) for it in (ImageFilter.MinFilter, ImageFilter.MaxFilter))
+    pixels = np.asarray(picture, int)
+    return np.abs(pixels - pixels.clip(np.asarray(low), np.asarray(high))).max()
 
 
 def ink(picture):
