@@ -14,20 +14,26 @@ OTHER_WAY = 1 / 2  # of the right answers, where the check declares another way
 
 
 class OwnClass:
-    def __init__(self, folder, name):
+    def __init__(self, folder, name, like=None):
+        """It answers as the class that it is `like`, wherever both are given the same stub."""
         self.course, self.name = open_course(folder), name
         self.source = read_source(self.course, name)
-        self.answers = [
-            (cell, *(ways(notebook, cell, questions, wrong) for wrong in (False, True)))
-            for notebook in self.source.notebooks
-            for cell, questions in questions_by_answer(notebook)
-        ]
+        theirs = {task(cell): others for cell, *others in like.answers} if like else {}
+        self.answers = []
+        for notebook in self.source.notebooks:
+            for cell, questions in questions_by_answer(notebook):
+                own = [ways(notebook, cell, questions, wrong) for wrong in (False, True)]
+                self.answers.append((cell, *theirs.get(task(cell), own)))
 
     def hand_in(self, number):
         """No answer has the text of another student's."""
         texts = {id(cell): text(number, cell, *others) for cell, *others in self.answers}
         files = version(self.source, lambda cell: texts.get(id(cell)) or worked(cell))
         write_folder(self.course.path("submitted", self.name, f"s{number:04}"), files)
+
+
+def task(cell):
+    return cell.grade_id, cell.released
 
 
 def ways(notebook, cell, questions, wrong):

@@ -184,12 +184,12 @@ def scale(folder, options):
 class Side:
     """One version of the grader, with its own version of an assignment, and a simulated class."""
 
-    def __init__(self, folder, command, root, name, size):
+    def __init__(self, folder, command, root, name, size, like=None):
         shutil.copytree(root / "source" / name, folder / "source" / name)
         shutil.copy(root / "nbgrader_config.py", folder)
         (folder / "course_config.py").touch()
         self.folder, self.command, self.name, self.size = folder, command, name, size
-        self.students = OwnClass(folder, name)
+        self.students = OwnClass(folder, name, like)
         for number in range(size):
             self.students.hand_in(number)
 
@@ -212,10 +212,10 @@ class Side:
 class Sampled:
     """A smaller class stands for the whole. A class of two shows what does not grow with it."""
 
-    def __init__(self, folder, command, root, name, size, sample):
+    def __init__(self, folder, command, root, name, size, sample, like=None):
         self.size = size
         sizes = [size] if sample >= size else [2, sample]
-        self.sides = [Side(folder / str(it), command, root, name, it) for it in sizes]
+        self.sides = [Side(folder / str(it), command, root, name, it, like) for it in sizes]
         self.note = f"scaled up from {sample}" if sample < size else ""
 
     def time(self, *commands):
@@ -233,8 +233,9 @@ def own_course(folder, options):
     size, ratios = options.size, {}
     for name in options.assignments or open_course(ROOT).assignments():
         own_sample = options.sample if name == HEAVY else size
-        theirs = Sampled(folder / f"old-{name}", options.earlier, old, name, size, options.sample)
         ours = Sampled(folder / name, "autograder", ROOT, name, size, own_sample)
+        place, like = folder / f"old-{name}", ours.sides[-1].students
+        theirs = Sampled(place, options.earlier, old, name, size, options.sample, like)
         work = f"`{name}`: `grade` and `feedback` for {size}"
         ratios[name] = compare(work, theirs, ours, "grade", "feedback")
         if name == options.regrade:
