@@ -94,6 +94,12 @@ def test_a_student_whose_figure_differs_sees_their_own(line, kind):
     assert shown(line) == usual
 
 
+def test_a_figure_that_is_shown_twice_is_drawn_by_the_notebook(tmp_path):
+    first = f"fig = plt.figure(layout='constrained')\n{LINE}\nplt.axis('equal');"
+    with warm(tmp_path, first, "fig.set_figwidth(9)\nfig.axes[0].set_ylabel('y')\nfig") as lab:
+        assert shown(lab) == shown(lab, HEIGHTS + IN_PLACE)
+
+
 @pytest.mark.parametrize(
     "figures",
     [

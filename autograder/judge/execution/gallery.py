@@ -50,7 +50,8 @@ class Gallery:
 
     def __init__(self, workspace: Workspace, kernel: str, shelf: Shelf) -> None:
         self.workspace, self.kernel, self.shelf = workspace, kernel, shelf
-        self.started: set[str] = set()  # the notebooks that have run here
+        # By notebook: how many have run here, and how many of those had to run again.
+        self.runs, self.repeats = Counter[str](), Counter[str]()
         # By notebook and cell id:
         self.new: Counter[tuple[str, str]] = Counter()
         self.known: Counter[tuple[str, str]] = Counter()
@@ -63,15 +64,17 @@ class Gallery:
                 if self._put_pictures(rebuilt, run):
                     yield run
                     return
+            self.repeats[rebuilt.notebook.name] += 1
         with self.workspace.running(rebuilt, files, Purpose()) as run:
             yield run
 
     def _worth_sketching(self, rebuilt: Rebuilt, files: Mapping[str, bytes]) -> frozenset[str]:
         """A painter takes longer than the notebook would, so it pays only if figures recur."""
         name = rebuilt.notebook.name
-        is_first = name not in self.started  # and it may be the only one
-        self.started.add(name)
-        if is_first or notices_drawing(rebuilt, files):
+        self.runs[name] += 1
+        is_first = self.runs[name] == 1  # and it may be the only one
+        is_futile = self.repeats[name] > 3 + self.runs[name] / 4
+        if is_first or is_futile or notices_drawing(rebuilt, files):
             return frozenset()
         keys = [(name, it.id) for it in rebuilt.notebook.cells]
         return frozenset(it[1] for it in keys if self.new[it] < PATIENCE + 2 * self.known[it])
@@ -94,7 +97,10 @@ class Gallery:
         return size <= MAX_OUTPUT
 
     def _put_in_cell(self, cell: tuple[str, str], report: CellReport) -> bool:
-        """A sketch that is not among the outputs was captured or cleared, and may be needed yet."""
+        """A sketch that is not among the outputs was captured or cleared, or is an empty one.
+
+        That says that a figure was shown for a second time.
+        """
         shown = [it.data for it in report.outputs if isinstance(it, Display)]
         for sketch in dict.fromkeys(report.sketches):
             name = name_of(sketch)

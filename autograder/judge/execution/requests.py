@@ -31,9 +31,9 @@ class Purpose:
         return self.forks and (self.checks is None or position in self.checks)
 
 
-def up_to_check(position: int) -> Purpose:
+def up_to_check(position: int, layout: bool = True) -> Purpose:
     """A run whose own process then takes the check's tests, visible ones too."""
-    return Purpose(pictures=False, forks=False, last=position)
+    return Purpose(pictures=False, layout=layout, forks=False, last=position)
 
 
 def run_request(source: str) -> dict[str, Any]:

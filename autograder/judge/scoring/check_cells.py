@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
+from autograder.judge.execution.gallery import notices_drawing
 from autograder.judge.execution.requests import up_to_check
 from autograder.judge.execution.running import Workspace
 from autograder.judge.execution.stages import Forks, Reruns
@@ -73,7 +74,8 @@ def mark_in_reruns(
     """Mark the checks whose forks may have lost points for want of a thread or a file."""
     seconds = RERUNS * workspace.limits.notebook_seconds
     for position in positions:
-        purpose, plan = up_to_check(position), scorer.run.plan
+        purpose = up_to_check(position, notices_drawing(scorer.rebuilt, files))
+        plan = scorer.run.plan
         stage = Reruns(partial(workspace.running, scorer.rebuilt, files, purpose, plan), seconds)
         _retry(scorer, position, stage)
         seconds = stage.seconds

@@ -11,6 +11,7 @@ import base64
 import contextlib
 import functools
 import io
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -25,6 +26,7 @@ INLINE = {"bbox_inches": "tight", "base64": True}  # how IPython asks for a pict
 
 def install(shell: Any) -> None:
     stock: Any = pylabtools.print_figure
+    undrawn: weakref.WeakSet[Any] = weakref.WeakSet()
 
     def print_figure(figure: Any, fmt: str = "png", **options: Any) -> Any:
         if not shell.request.get("pictures", True):
@@ -35,9 +37,13 @@ def install(shell: Any) -> None:
         if shell.figures > shell.request.get("figures", 1):
             shell.outputs.cut = True
             return None
+        if figure in undrawn:  # its first drawing would have moved things, so a painter cannot help
+            shell.sketches.append(b"")
+            return None
         if fmt == "png" and options == INLINE and figure.axes:
             if shell.request.get("sketches") and (sketch := sketches.sketch_of(figure)):
                 shell.sketches.append(sketch)
+                undrawn.add(figure)
                 return sketches.name_of(sketch)
             # This leans on matplotlib's insides. If they change, or the figure itself is at
             # fault, IPython's own way draws it or raises what a kernel would.

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from autograder.checks.failure import Failure
 from autograder.checks.panel import listed
 from autograder.checks.remote import Link
+from autograder.judge.execution.gallery import notices_drawing
 from autograder.judge.execution.requests import up_to_check
 from autograder.judge.execution.running import Workspace
 from autograder.judge.execution.stages import Forks, Reruns, Stage
@@ -17,7 +18,12 @@ from autograder.judge.notebook.versions import version, worked
 from autograder.judge.scoring.checking import Checker
 from autograder.judge.scoring.follow_through.reliance import Answer, Reliance, judged_by
 from autograder.judge.scoring.follow_through.solutions import Solutions
-from autograder.judge.scoring.follow_through.trying import Try, first_to_run_again, steps_to_run
+from autograder.judge.scoring.follow_through.trying import (
+    Step,
+    Try,
+    first_to_run_again,
+    steps_to_run,
+)
 from autograder.judge.scoring.reference import Reference
 from autograder.judge.scoring.scorer import Scorer
 from autograder.records import AutoMark, FollowThrough, Note
@@ -101,11 +107,13 @@ class Follower:
         rebuilt, plan = self.scorer.rebuilt, self.scorer.run.plan
         for _, reliance in self._due():
             for replaced in self._choices(reliance):
-                purpose = up_to_check(first_to_run_again(reliance, replaced) - 1)
+                layout = notices_drawing(rebuilt, files)
+                purpose = up_to_check(first_to_run_again(reliance, replaced) - 1, layout)
                 stage = Reruns(
                     partial(workspace.running, rebuilt, files, purpose, plan), self.seconds
                 )
-                self._try(reliance, replaced, stage)
+                steps = list(steps_to_run(reliance, replaced, plan, layout))
+                self._try(reliance, replaced, stage, steps)
                 self.seconds = stage.seconds
 
     def _due(self) -> Iterator[tuple[int, Reliance]]:
@@ -150,13 +158,12 @@ class Follower:
         checker = self._checker(reliance)
         return [self.library.passed_alone(checker, earlier, it) for it in reliance.judged]
 
-    def _try(self, reliance: Reliance, replaced: list[Answer], stage: Stage) -> None:
+    def _try(
+        self, reliance: Reliance, replaced: list[Answer], stage: Stage, steps: Sequence[Step] = ()
+    ) -> None:
         scorer, checker = self.scorer, self._checker(reliance)
         attempt = Try(checker, stage, reliance, replaced, self.library.solutions)
-        steps = (
-            steps_to_run(reliance, replaced, scorer.run.plan) if isinstance(stage, Reruns) else ()
-        )
-        judgements = attempt.run(list(steps), scorer.lines)
+        judgements = attempt.run(steps, scorer.lines)
         own, usage = scorer.marks[reliance.position], attempt.usage
         if usage.timed_out:
             text = f"{own.grade_id} ran out of time when it was tried on right earlier answers."

@@ -28,10 +28,12 @@ def first_to_run_again(reliance: Reliance, replaced: Sequence[Answer]) -> int:
     return min([*stale, *checks, reliance.position])
 
 
-def steps_to_run(reliance: Reliance, replaced: Sequence[Answer], plan: Plan) -> Iterator[Step]:
+def steps_to_run(
+    reliance: Reliance, replaced: Sequence[Answer], plan: Plan, layout: bool
+) -> Iterator[Step]:
     """Yield what brings the notebook from `first_to_run_again` to the check."""
     notebook, start = reliance.rebuilt.notebook, first_to_run_again(reliance, replaced)
-    requests = Requests(notebook, up_to_check(reliance.position), plan.limits)
+    requests = Requests(notebook, up_to_check(reliance.position, layout), plan.limits)
     stale = reliance.stale(replaced)
     for step in (it for it in plan.steps if start <= it.position < reliance.position):
         waiting = [it for it in replaced if reliance.checked_at(it) >= step.position]
