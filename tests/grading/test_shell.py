@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from authoring import answer, cell, check, notebook
 from harness import Lab, make_course, needs_confinement, scores
-from PIL import Image, ImageOps
+from PIL import Image, ImageFilter, ImageOps
 
 CASES = {
     "value": "x = 3\nx + 1",
@@ -128,6 +128,7 @@ def test_ipythons_slow_tracebacks_are_never_made(tmp_path):
 FIGURES = {
     "plain": "plt.plot([1, 3, 2], 'v-')\nplt.title('Title')\nplt.ylabel('$y_1$')",
     "constrained": "fig, axes = plt.subplots(1, 2, layout='constrained')\nfig.colorbar(axes[0].imshow([[1, 2]]))\naxes[1].semilogy([1, 100], '^')",
+    "images upside down": "plt.rc('image', origin='lower')\nplt.imshow([[1, 2], [3, 4]])",
     "legend outside": "plt.plot([1, 2], label='a long label, far outside')\nplt.legend(loc=(1.2, 0.5))",
 }
 
@@ -142,12 +143,27 @@ def test_a_figure_looks_as_ipython_draws_it(tmp_path, kind):
     with Lab(make_course(tmp_path, cells, config="")).judging() as lab:
         ran = json.loads(lab.grade(lab.notebook()).notebooks["lab"])["cells"]
 
-    def ink(cell):
-        data = base64.b64decode(cell["outputs"][0]["data"]["image/png"])
-        picture = ImageOps.invert(Image.open(io.BytesIO(data)).convert("L"))
-        return picture.crop(picture.getbbox())
+    ours, theirs = (
+        Image.open(io.BytesIO(base64.b64decode(ran[n]["outputs"][0]["data"]["image/png"])))
+        for n in (1, 3)
+    )
+    # matplotlib signs its own files. It draws what reaches beyond our margin.
+    assert "Software" in theirs.info and ("Software" in ours.info) == (kind == "legend outside")
+    assert ours.size == pytest.approx(theirs.size, abs=12)  # it pads boxes, and we pad the ink
+    ours, theirs = ink(ours), ink(theirs)
+    assert ours.size == pytest.approx(theirs.size, abs=2)
+    theirs = theirs.resize(ours.size, Image.Resampling.NEAREST)
+    assert max(stray(ours, theirs), stray(theirs, ours)) < 100
 
-    ours, theirs = ink(ran[1]), ink(ran[3])
-    assert ours.size == pytest.approx(theirs.size, abs=4)
-    small = [np.asarray(it.resize((30, 20)), float) for it in (ours, theirs)]
-    assert np.abs(small[0] - small[1]).mean() < 3
+
+def stray(picture, other):
+    """How far a pixel's colour lies outside those that the other has within two pixels of it."""
+    low, high = (other.filter(it(5)) for it in (ImageFilter.MinFilter, ImageFilter.MaxFilter))
+    pixels = np.asarray(picture, int)
+    return np.abs(pixels - pixels.clip(np.asarray(low), np.asarray(high))).max()
+
+
+def ink(picture):
+    """The part that is not white."""
+    colours = picture.convert("RGB")
+    return colours.crop(ImageOps.invert(colours).getbbox())

@@ -10,19 +10,23 @@ Each shortcut here saves a tenth or more of a figure's time, and has a test in
 import base64
 import contextlib
 import functools
-import struct
-import zlib
+import io
+import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from IPython.core import pylabtools
 
+from autograder.sandbox.inside import sketches
+
 MARGIN = 0.6  # inches
 PADDING = 0.1  # as in `savefig`
+INLINE = {"bbox_inches": "tight", "base64": True}  # how IPython asks for a picture, by default
 
 
 def install(shell: Any) -> None:
     stock: Any = pylabtools.print_figure
+    undrawn: weakref.WeakSet[Any] = weakref.WeakSet()
 
     def print_figure(figure: Any, fmt: str = "png", **options: Any) -> Any:
         if not shell.request.get("pictures", True):
@@ -33,7 +37,14 @@ def install(shell: Any) -> None:
         if shell.figures > shell.request.get("figures", 1):
             shell.outputs.cut = True
             return None
-        if fmt == "png" and options == {"bbox_inches": "tight", "base64": True} and figure.axes:
+        if figure in undrawn:  # its first drawing would have moved things, so a painter cannot help
+            shell.sketches.append(b"")
+            return None
+        if fmt == "png" and options == INLINE and figure.axes:
+            if shell.request.get("sketches") and (sketch := sketches.sketch_of(figure)):
+                shell.sketches.append(sketch)
+                undrawn.add(figure)
+                return sketches.name_of(sketch)
             # This leans on matplotlib's insides. If they change, or the figure itself is at
             # fault, IPython's own way draws it or raises what a kernel would.
             with contextlib.suppress(Exception):
@@ -44,16 +55,29 @@ def install(shell: Any) -> None:
     pylabtools.print_figure = print_figure  # type: ignore[assignment]
 
 
+def paint(shell: Any, sketch: bytes) -> str:
+    """Return the picture of a sketch, or "" if drawing it raises, warns or prints."""
+    shell.request, shell.figures = {}, 0
+    shell.outputs.start(1)
+    with contextlib.suppress(Exception):
+        draw: Any = pylabtools.print_figure
+        picture = draw(sketches.figure_of(sketch), fmt="png", **INLINE)
+        return "" if shell.outputs.finish() else str(picture or "")
+    return ""
+
+
 def _draw_once(figure: Any) -> str | None:
     """Return a PNG in base64, or None if the figure reaches beyond the margin."""
     import matplotlib
     import numpy as np
     from matplotlib._tight_bbox import adjust_bbox
     from matplotlib.backends.backend_agg import RendererAgg
+    from matplotlib.image import imsave
 
     engine = figure.get_layout_engine()
     if engine is not None:
-        engine.execute(figure)
+        with _remembered_ticks(figure):
+            engine.execute(figure)
     box = figure.bbox_inches.padded(MARGIN)
     renderer = RendererAgg(int(box.width * figure.dpi), int(box.height * figure.dpi), figure.dpi)
     with figure._cm_set(layout_engine="none"), _remembered_ticks(figure):
@@ -73,25 +97,15 @@ def _draw_once(figure: Any) -> str | None:
     left, top, right, bottom = columns[0] - pad, rows[0] - pad, columns[-1] + pad, rows[-1] + pad
     if min(left, top) < 0 or right >= ink.shape[1] or bottom >= ink.shape[0]:
         return None
-    return base64.b64encode(_png(rgba[top : bottom + 1, left : right + 1])).decode()
-
-
-def _png(rgba: Any) -> bytes:
-    """Return a PNG without filters. Pillow tries five on each row, which saves plots no space."""
-    import numpy as np
-
-    height, width, _ = rgba.shape
-    rows = np.zeros((height, 1 + 4 * width), np.uint8)
-    rows[:, 1:] = rgba.reshape(height, -1)
-    header = struct.pack("!IIBBBBB", width, height, 8, 6, 0, 0, 0)
-    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows.data, 1), b"IEND"]
-    framed = (struct.pack(f"!I{len(it)}sI", len(it) - 4, it, zlib.crc32(it)) for it in chunks)
-    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
+    file, inked = io.BytesIO(), rgba[top : bottom + 1, left : right + 1]
+    unsigned: Any = {"Software": None}
+    imsave(file, inked, format="png", origin="upper", dpi=figure.dpi, metadata=unsigned)
+    return base64.b64encode(file.getvalue()).decode()
 
 
 @contextlib.contextmanager
 def _remembered_ticks(figure: Any) -> Iterator[None]:
-    """Remember each axis's ticks and their labels, which one drawing works out several times."""
+    """Remember each axis's ticks and their labels, which matplotlib works out several times."""
     replaced: list[tuple[Any, str]] = []
 
     def remember(owner: Any, name: str, state: Callable[[], object], then: Any = None) -> None:
@@ -133,10 +147,24 @@ def warm_up(shell: Any) -> None:
     # After each cell, pyplot would also redraw every figure for a screen that is not there.
     FigureCanvasAgg.draw_idle = lambda *args, **kwargs: None  # type: ignore[method-assign]
     draws: list[Any] = [plt.plot, plt.scatter, lambda *rows: plt.imshow(rows)]
-    for draw in draws * 3:  # Python specialises code that has run a few times
+    for draw in draws:
         draw([-20, 20], [0, 9])
         plt.title("title")
         shell.display_formatter.format(plt.gcf())
         plt.close()
     shell.events.trigger("post_execute")
     shell.figures = 0
+
+
+def rehearse(shell: Any) -> None:
+    """Load what painters are likely to need, such as the parser of formulas."""
+    import matplotlib.pyplot as plt
+
+    # Nobody uses this size of font, so no text that is remembered here can be met again.
+    with plt.rc_context({"font.size": 9.87}):
+        figure, (left, right) = plt.subplots(1, 2, layout="constrained")
+        left.semilogy([1, 100], "o-", label="$x_1$")
+        left.legend()
+        figure.colorbar(right.scatter([0, 1], [0, 1], c=[0, 1]))
+        paint(shell, sketches.sketch_of(figure) or b"")
+    plt.close("all")
