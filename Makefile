@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+EARLIER := $(CURDIR)/.venv/earlier
 
-.PHONY: demo test test-slow lint bench bench-similarity browser
+.PHONY: demo test test-slow lint bench bench-release bench-site bench-similarity browser
 
 demo: $(READY)  ## Grade a simulated class in ./demo; DEMO=--all grades every assignment
 	$(BIN)/autograder demo demo $(DEMO)
@@ -19,8 +20,16 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(READY) .venv/otter/ready  ## Every figure of docs/performance.md; BENCH passes options
-	$(BIN)/python benchmarks/run.py --otter $(CURDIR)/.venv/otter/bin/otter $(BENCH)
+bench: .venv/earlier/ready  ## The speed table of docs/performance.md; BENCH passes options
+	$(BIN)/python benchmarks/run.py --earlier $(EARLIER)/bin/autograder $(BENCH)
+
+bench-release: .venv/earlier/ready
+	$(BIN)/python benchmarks/releasing.py --earlier $(EARLIER)/bin/autograder \
+		--earlier-course $(EARLIER)/source $(BENCH)
+
+bench-site: $(READY)
+	$(BIN)/python benchmarks/site_load.py rush $(BENCH)
+	$(BIN)/python benchmarks/site_load.py pages
 
 bench-similarity: $(READY) .venv/copydetect/ready  ## Every figure of docs/similarity.md
 	$(BIN)/python benchmarks/similarity.py --copydetect .venv/copydetect/bin/python $(BENCH)
@@ -44,6 +53,15 @@ $(READY): pyproject.toml
 	! command -v npm >/dev/null || npm install --silent --global --prefix .venv/hub configurable-http-proxy
 	touch $@
 
+# Version 0.1.0, with the same numerical libraries.
+.venv/earlier/ready: $(READY)
+	$(PYTHON) -m venv $(EARLIER)
+	git archive --prefix source/ 22c11a7 | tar -x -C $(EARLIER)
+	$(EARLIER)/bin/python -m pip install --quiet --editable '$(EARLIER)/source[dev]' \
+		$$($(BIN)/python -m pip freeze | grep -E '^(numpy|scipy|scikit-learn|matplotlib)==')
+	touch $@
+
+# For `make bench BENCH="main --otter $PWD/.venv/otter/bin/otter"`.
 .venv/otter/ready: $(READY)
 	$(PYTHON) -m venv .venv/otter
 	.venv/otter/bin/python -m pip install --quiet otter-grader ipykernel \

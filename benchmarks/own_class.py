@@ -2,7 +2,8 @@
 
 import random
 
-from autograder.authoring.simulate import VAGUE, _variants, in_place
+from autograder.authoring.other_answers import in_place, other_answers
+from autograder.authoring.written import VAGUE
 from autograder.course.exercises import questions_by_answer
 from autograder.course.files import write_folder
 from autograder.course.folder import open_course
@@ -37,7 +38,7 @@ def task(cell):
 
 
 def ways(notebook, cell, questions, wrong):
-    return [in_place(cell.worked, it) for it in _variants(notebook, cell, questions, wrong)]
+    return [in_place(cell.worked, it) for it in other_answers(notebook, cell, questions, wrong)]
 
 
 def text(number, cell, alternatives, mistakes):
