@@ -13,6 +13,8 @@ from autograder.outcome import Outcome
 
 RUNTIME = "autograder.py"  # stands in for this package in a release, and is ignored if handed in
 REQUIREMENTS = "requirements.txt"  # a release writes this too
+# nbgrader keeps these beside a submission: its time, and the key to its feedback.
+TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -182,6 +184,7 @@ class Note(Record, frozen=True):
     file: str = ""  # the submitted file that was left out, if the note is about one
     grade_id: str = ""  # the cell that was stopped, if the note is about one
     cause: str = ""  # what stopped it: time, memory, disk, files, processes or crash
+    is_trick: bool = False  # told before feedback, it would help a cheat to try another way
 
 
 Status = Literal[

@@ -4,10 +4,10 @@ import contextlib
 import re
 import subprocess
 import sys
-import time
 from urllib.parse import urljoin
 
 from bs4 import BeautifulSoup
+from harness import wait_for
 
 
 class Page:
@@ -77,15 +77,6 @@ class Person:
         return self.get(f"/work/{assignment}").press("Hand in", files=files)
 
 
-def eventually(condition, seconds=60):
-    """Return the condition's first true value."""
-    end = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < end, "It did not happen in time."
-        time.sleep(0.02)
-    return value
-
-
 @contextlib.contextmanager
 def running(folder, log, *arguments):
     """Run `autograder serve` or `mark`. Yield its process, and the address that it printed."""
@@ -94,7 +85,7 @@ def running(folder, log, *arguments):
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         server = subprocess.Popen(command, cwd=folder, **streams)
     try:
-        eventually(lambda: "Ctrl-C" in log.read_text() or server.poll() is not None)
+        wait_for(lambda: "Ctrl-C" in log.read_text() or server.poll() is not None)
         found = re.search(r" at (http\S+)", log.read_text())
         assert found, log.read_text()
         yield server, found[1]

@@ -7,6 +7,7 @@ from autograder.course.folder import Course
 from autograder.course.imports import taken_from
 from autograder.judge.notebook import texts
 from autograder.judge.notebook.statements import statements_in
+from autograder.marking.schemes import REST, items_from
 from autograder.records import Assignment, Cell
 from autograder.roles import ANSWERS
 
@@ -27,6 +28,12 @@ def advice(course: Course, assignment: Assignment) -> Iterator[str]:
                 f"{cell.grade_id} has no solution markers, so students get none of it, not even "
                 f"`{heading}`. To keep that line, put `### BEGIN SOLUTION` below it and "
                 "`### END SOLUTION` after the answer."
+            )
+        items = items_from(cell.scheme, cell.points) if cell.scheme else ()
+        for rest in (it.points for it in items if it.text == REST):
+            yield (
+                f"The mark scheme of {cell.grade_id} names no rubric item for {rest:g} of its "
+                f"{cell.points:g} points. Write each part as `1 point for ...`, on its own line."
             )
     code = [it.source for it in cells if it.cell_type == "code"]
     for path, file in source.exercise_files.items():

@@ -109,7 +109,7 @@ def _packed(chains: list[Chain]) -> list[tuple[Choices, list[Chain]]]:
 
 
 def _cells_of(notebook: Notebook, question: str) -> set[str]:
-    return {name for it in notebook.exercises if it.question == question for name in it.answers}
+    return set(notebook.exercise(question).answers)
 
 
 def _with(notebook: Notebook, choices: Choices) -> Rebuilt:

@@ -31,7 +31,7 @@ class Question:
         """Find a question by its notebook's name and its grade id."""
         [notebook] = [it for it in source.notebooks if it.name == name[0]]
         cells = {cell.grade_id: cell for cell in notebook.cells}
-        [answers] = [it.answers for it in notebook.exercises if it.question == name[1]]
+        answers = notebook.exercise(name[1]).answers
         return cls(notebook, cells[name[1]], tuple(cells[it] for it in answers))
 
     @property

@@ -1,5 +1,6 @@
 """`release`: proves assignments' checks, then writes the student and solution versions."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from multiprocessing.pool import ThreadPool
@@ -15,7 +16,7 @@ from autograder.course.source import for_judge
 from autograder.errors import UserError
 from autograder.gradebook.book import reading, writing
 from autograder.gradebook.standings import bonus_questions
-from autograder.gradebook.versions import NextVersion, read_next, register
+from autograder.gradebook.versions import NextVersion, added_since, read_next, register
 from autograder.grading.batch import Progress, alone
 from autograder.judge.notebook.versions import blank, version, worked
 from autograder.judge.workers.pool import cores
@@ -30,6 +31,7 @@ class Released(Record, frozen=True):
     remarks: tuple[str, ...]  # on the tests
     leftovers: tuple[Leftovers, ...]
     was_proved: bool  # by an earlier release, and nothing has changed since
+    unasked: dict[str, int]  # by new answer, how many students handed in before it was there
 
 
 class Sound(Record, frozen=True):
@@ -128,15 +130,21 @@ def _write(course: Course, latest: NextVersion, sound: Sound) -> Released:
     name = latest.source.name
     # The gradebook comes first, so that no score stays final once students have new files.
     with writing(course, name) as book:
-        register(book.ledger(name), latest)
-        bonus = sum(question.points for question in bonus_questions(book.ledger(name)))
+        ledger = book.ledger(name)
+        known = ledger.all_questions()
+        register(ledger, latest)
+        bonus = sum(question.points for question in bonus_questions(ledger))
+        works = (it.timing.work for it in book.standings(name))
+        added = (it for work in works if work for it in added_since(ledger, work.attempt))
+        unasked = Counter(it.name for it in added if it.key not in known)
     students, solutions = folders(sound.assignment)
     leftovers = (
         write_generated(course, "solution", name, solutions),
         write_generated(course, "release", name, students),
     )
     remarks = (*advice(course, sound.assignment), *sound.remarks)
-    return Released(latest, tuple(sorted(students)), bonus, remarks, leftovers, sound.was_proved)
+    files = tuple(sorted(students))
+    return Released(latest, files, bonus, remarks, leftovers, sound.was_proved, unasked)
 
 
 def folders(assignment: Assignment) -> tuple[dict[str, bytes], dict[str, bytes]]:

@@ -11,9 +11,9 @@ from autograder.authoring.chains import BLANK, Chain, answer_text, possible_chai
 from autograder.authoring.other_answers import in_place, other_answers
 from autograder.authoring.written import Quality, written_answer
 from autograder.course.exercises import questions_by_answer
-from autograder.course.files import TIMESTAMP, timestamp_text
+from autograder.course.files import timestamp_text
 from autograder.judge.notebook.versions import version, worked
-from autograder.records import Notebook, Source
+from autograder.records import TIMESTAMP, Notebook, Source
 
 KINDS = ["right"] * 3 + ["different"] * 4 + ["mistaken"] * 8 + ["unfinished"] * 2
 KINDS += ["late", "pasted", "truncated"]

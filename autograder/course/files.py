@@ -11,10 +11,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from autograder.course.folder import Course
-from autograder.records import Note, Submission
+from autograder.records import SECRET, TIMESTAMP, Note, Submission
 
-TIMESTAMP = "timestamp.txt"
-SECRET = "submission_secret.txt"  # nbgrader's key to a submission's feedback
 UNFINISHED = ".*.autograder-part"  # what `write_file` leaves if it is killed
 # Opening or unpacking a folder leaves these, and they are nobody's work.
 LITTER = (".ipynb_checkpoints", "__pycache__", "__MACOSX", ".DS_Store", "Thumbs.db", UNFINISHED)

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from autograder.course import settings
-from autograder.course.files import TIMESTAMP, read_note
+from autograder.course.files import read_note
 from autograder.gradebook import attempts, marks
 from autograder.gradebook.database import Database, Synced, from_stored
 from autograder.gradebook.facts import (
@@ -26,7 +26,7 @@ from autograder.gradebook.nbgrader_rows import SubmissionRows, default_key, read
 from autograder.gradebook.results import Automatic, Summary
 from autograder.gradebook.students import Students
 from autograder.gradebook.triggers import Edit, take_edits
-from autograder.records import digest
+from autograder.records import TIMESTAMP, digest
 
 BY = "nbgrader"  # its tools do not say who used them
 WHY = "formgrader or another nbgrader tool"

@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from autograder.course import files
-from autograder.course.files import SECRET, TIMESTAMP
 from autograder.course.folder import Step
 from autograder.gradebook import attempts
 from autograder.gradebook.attempts import Counted
@@ -18,7 +17,7 @@ from autograder.gradebook.facts import Attempt
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.standings import Standing
 from autograder.gradebook.submitted import folder_stats, note_held, reading_rules
-from autograder.records import REQUIREMENTS, RUNTIME
+from autograder.records import REQUIREMENTS, RUNTIME, SECRET, TIMESTAMP
 
 FEEDBACK_SIGNATURE = b'<meta name="generator" content="autograder feedback">'
 STAMP = ".autograder"  # says what a folder in `autograded/` was made from

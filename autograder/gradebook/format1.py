@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from autograder.course import source as sources
 from autograder.course.exercises import with_exercises
-from autograder.course.files import SECRET, read_submission, walk
+from autograder.course.files import read_submission, walk
 from autograder.course.folder import Course
 from autograder.gradebook import attempts, facts, submitted
 from autograder.gradebook.database import Database, from_stored
@@ -29,7 +29,7 @@ from autograder.gradebook.renames import places
 from autograder.gradebook.results import Summary, automatic_scores, doubted
 from autograder.gradebook.students import Students
 from autograder.lms.people import Person
-from autograder.records import Note, Record, Result, Source, Status, digest
+from autograder.records import SECRET, Note, Record, Result, Source, Status, digest
 from autograder.roles import role_of
 
 BY = facts.EARLIER_FORMAT

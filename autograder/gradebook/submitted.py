@@ -11,7 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from autograder.course.files import SECRET, TIMESTAMP, read_note, read_submission, walk
+from autograder.course.files import read_note, read_submission, walk
 from autograder.course.folder import Course
 from autograder.gradebook import attempts
 from autograder.gradebook.database import Copy
@@ -19,7 +19,7 @@ from autograder.gradebook.facts import Attempt, Student, TimeGiven
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.students import Students
 from autograder.lms.times import read_timestamp_text
-from autograder.records import Submission, digest
+from autograder.records import SECRET, TIMESTAMP, Submission, digest
 
 log = logging.getLogger(__name__)
 

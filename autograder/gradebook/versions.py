@@ -10,7 +10,7 @@ from autograder.course import source as sources
 from autograder.course.folder import Course
 from autograder.course.handout import Handout, handout
 from autograder.errors import UserError
-from autograder.gradebook.facts import Question, Version
+from autograder.gradebook.facts import Attempt, Question, Version
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.renames import Place, Renames, places
 from autograder.gradebook.standings import refuse_unknown_bonus
@@ -88,6 +88,13 @@ def register(ledger: Ledger, latest: NextVersion) -> None:
     digests = latest.inputs, sources.reader_digest()
     if ledger.version is not old or ledger.db.source_digests(ledger.name) != digests:
         ledger.save_source(latest.source, *digests)
+
+
+def added_since(ledger: Ledger, attempt: Attempt) -> list[Question]:
+    """Return the answers that were first asked for after this work had arrived."""
+    before = [it for it in ledger.versions if it.id < attempt.original]
+    known = {question.key for version in before for question in version.questions}
+    return [it for it in ledger.questions if before and it.role in ANSWERS and it.key not in known]
 
 
 def _earlier_places(ledger: Ledger, before: Source | None) -> list[Place]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from autograder.course.files import SECRET, TIMESTAMP, timestamp_text, write_file
+from autograder.course.files import timestamp_text, write_file
 from autograder.course.folder import Course
 from autograder.errors import UserError
 from autograder.gradebook.book import Gradebook, catch_up, reading
@@ -11,7 +11,7 @@ from autograder.gradebook.folder_copies import remove_feedback
 from autograder.gradebook.standings import Standing
 from autograder.intake.identities import find_student
 from autograder.pages.works import Works
-from autograder.records import Record
+from autograder.records import SECRET, TIMESTAMP, Record
 
 
 class Pages(Record, frozen=True):

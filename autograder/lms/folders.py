@@ -6,7 +6,8 @@ from dataclasses import replace
 from autograder.lms.archive import Entry
 from autograder.lms.people import named
 from autograder.lms.times import read_timestamp_text
-from autograder.lms.uploads import TIMESTAMP, Download, Upload
+from autograder.lms.uploads import Download, Upload
+from autograder.records import TIMESTAMP
 
 
 def plain_folder(download: Download, entries: list[Entry]) -> list[Upload]:

@@ -15,8 +15,9 @@ from pathlib import Path
 from autograder.lms.archive import Reader, Unreadable
 from autograder.lms.people import Person
 from autograder.lms.times import moment_of, timestamp_clock
-from autograder.lms.uploads import SECRET, TIMESTAMP, Upload, without_lookalikes
+from autograder.lms.uploads import Upload, without_lookalikes
 from autograder.lms.zones import meanings
+from autograder.records import SECRET, TIMESTAMP
 
 SLACK = timedelta(minutes=5)  # for a slow copy, and for clocks that differ
 SHARED_ACCOUNT = "jovyan"  # everybody's account in JupyterHub's containers

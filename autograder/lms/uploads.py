@@ -11,10 +11,9 @@ from autograder.errors import UserError
 from autograder.lms.archive import Entry, Reader, Unreadable
 from autograder.lms.people import ACCOUNTS, Person
 from autograder.lms.table import decode
-from autograder.records import Limits
+from autograder.records import SECRET, TIMESTAMP, Limits
 
 MAX_NESTING = 3
-TIMESTAMP, SECRET = "timestamp.txt", "submission_secret.txt"
 _RENAMED = re.compile(r"-(?:[1-7]|[0-9a-f-]{36})(?=(?:\.[A-Za-z]+)+$)")  # by Canvas, on a clash
 
 

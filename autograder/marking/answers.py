@@ -68,6 +68,7 @@ class _Kept:
     texts: dict[str, _Text] = field(default_factory=dict)  # by fingerprint
     answers: list[Answer] = field(default_factory=list)
     standings: list[Standing] | None = None  # that the answers came from
+    queries: int = 0  # how many there were then
 
 
 class Answers:
@@ -76,9 +77,10 @@ class Answers:
     def __init__(self, book: LiveBook, name: str, question: Question) -> None:
         self.book, self.ledger, self.question = book, book.ledger(name), question
         self._kept = kept = _kept_for(name, question.key)
-        if kept.standings is not (standings := book.standings(name)):
+        standings, queries = book.standings(name), len(self.ledger.queries)
+        if kept.standings is not standings or kept.queries != queries:
             kept.answers = self._grouped(members_with(book, name, question))
-            kept.standings = standings
+            kept.standings, kept.queries = standings, queries
         self.all = kept.answers
 
     def of(self, attempt: int) -> Answer:
@@ -91,9 +93,14 @@ class Answers:
                 return Answer(tuple(members), answer.identity)
         raise NotReady("The grader found no answers in this work. Settle it on its own page.")
 
+    def twins(self, answer: Answer) -> list[Answer]:
+        """Return the identical answers that are marked apart from this one."""
+        same = (it for it in self.all if it.identity == answer.identity)
+        return [it for it in same if it.ids != answer.ids]
+
     def marked_twin(self, answer: Answer) -> Answer | None:
         """Return an identical answer that was marked before this one came."""
-        twins = [it for it in self.all if it.identity == answer.identity]
+        twins = self.twins(answer)
         marked = (it for it in twins if it.score.manual is not None and not it.score.outdated)
         return max(marked, key=lambda it: it.students, default=None)
 
@@ -171,13 +178,17 @@ class Answers:
         return self._kept.texts[key]
 
     def _grouped(self, members: Sequence[Member]) -> list[Answer]:
+        """An appeal is one student's own, so what is said on it must reach no classmate."""
+        appeals = (it for it in self.ledger.queries.values() if it.kind == "appeal")
+        own = (it for it in appeals if it.question == self.question.key)
+        appealed = {number for it in own for number in self._counting(it)}
         shared = Counter(self._fingerprint(it) for it in members)
         groups: dict[tuple[tuple[object, ...], object], list[Member]] = defaultdict(list)
         for it in members:
             identity = self._identity(it, is_shared=shared[self._fingerprint(it)] > 1)
             score = it.score
             state = score.manual, score.extra, score.outdated, score.comment, score.items
-            groups[identity, state].append(it)
+            groups[identity, it.attempt.id if it.attempt.id in appealed else state].append(it)
         return [Answer(tuple(group), identity) for (identity, _), group in groups.items()]
 
     def _counting(self, query: Query) -> set[int]:

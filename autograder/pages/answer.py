@@ -124,7 +124,7 @@ def _prompt(notebook: Notebook, question: Cell) -> str:
     """Return the author's last text above the answer."""
     if question.role == "task":
         return question.released
-    answers = next(it.answers for it in notebook.exercises if it.question == question.grade_id)
+    answers = notebook.exercise(question.grade_id).answers
     own = {*answers, question.grade_id}
     above = itertools.takewhile(lambda it: it.grade_id not in own, notebook.own_cells)
     texts = [it.released for it in above if it.cell_type == "markdown" and it.role not in ANSWERS]

@@ -4,7 +4,20 @@ from collections.abc import Container
 
 from autograder.gradebook.attempts import result_digest
 from autograder.gradebook.ledger import Ledger
-from autograder.gradebook.standings import Standing
+from autograder.gradebook.live import LiveBook
+from autograder.gradebook.standings import AWAITING, GRADED, Standing
+
+
+def doubtful(book: LiveBook, ledger: Ledger) -> list[Standing]:
+    """Return the scored work that staff have yet to look at. A group's is there once."""
+    flagged = book.flagged(ledger.name)
+    found = {
+        one.graded.id: one
+        for one in book.standings(ledger.name)
+        if one.graded and one.is_current and one.status in (GRADED, AWAITING)
+        if ledger.summaries[one.graded.id].doubts and not is_settled(ledger, one, flagged)
+    }
+    return list(found.values())
 
 
 def is_settled(ledger: Ledger, one: Standing, flagged: Container[str]) -> bool:

@@ -50,12 +50,13 @@ def early(source: Source, visible: Result, whole: Result | None) -> Early:
                 question = _question(cell, shown[key], marked.get(key) if is_open else None)
                 questions.append(question)
     reason = "" if visible.status == "grader error" else visible.reason
-    return Early(visible.status, reason, visible.notes, tuple(questions))
+    notes = tuple(it for it in visible.notes if not it.is_trick)
+    return Early(visible.status, reason, notes, tuple(questions))
 
 
 def is_choice(notebook: Notebook, question: Cell) -> bool:
     """Return whether a few attempts with their results could find the answer by trial."""
-    own = next(it.answers for it in notebook.exercises if it.question == question.grade_id)
+    own = notebook.exercise(question.grade_id).answers
     answers = [it for it in notebook.cells if it.grade_id in own]
     return "assert_choice" in question.source or any(map(_is_typed_in, answers))
 

@@ -12,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from autograder.web.guard import NOT_SAVED, guarded, refusal
 from autograder.web.responses import NOT_FOUND
-from autograder.web.routes import decisions, marking, overview, student, work
+from autograder.web.routes import decisions, doubtful, marking, overview, student, work
 from autograder.web.sessions import sign_out
 from autograder.web.site import MEMBERS, Route, Site, Visit
 
@@ -37,6 +37,7 @@ def routes(site: Site) -> list[Route]:
         *overview.ROUTES,
         *marking.ROUTES,
         *work.ROUTES,
+        *doubtful.ROUTES,
         *decisions.ROUTES,
     ]
 

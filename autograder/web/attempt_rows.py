@@ -37,6 +37,16 @@ def attempt_rows(ledger: Ledger, one: Standing) -> list[AttemptRow]:
     return rows
 
 
+def waiting_uploads(ledger: Ledger, one: Standing) -> list[Attempt]:
+    """Return the student's last upload, if it counts only once staff say so."""
+    if (work := one.timing.work) is None:
+        return []
+    last, choices = work.attempts[-1], (ledger.preferences.get(it.id) for it in work.attempts)
+    is_decided = any(it and it.id > last.id for it in choices)
+    waits = attempts.is_held(ledger, last) and last.files != work.attempt.files and not is_decided
+    return [last] if waits else []
+
+
 def cost_of_lateness(ledger: Ledger, one: Standing) -> str:
     """Return what an upload at this moment would cost, if anything."""
     course, timing, now = ledger.course, one.timing, datetime.now(UTC)

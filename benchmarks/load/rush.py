@@ -13,7 +13,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import psutil
-from on_site import eventually, running
+from harness import wait_for
+from on_site import running
 
 from autograder.gradebook.live import SharedBook
 from autograder.grading.queue import Queue
@@ -130,7 +131,7 @@ def _quiet_scenes(stage, work, fresh, options):
             with Scene(title, work) as scene:
                 for it in _some(fresh, count):
                     scene.hand_in(*it)
-                    eventually(is_idle, 300)
+                    wait_for(is_idle, 300)
             time.sleep(SETTLE_SECONDS)
         for title, count in [("a trickle", 0), ("a trickle and repeaters", options.repeaters)]:
             repeaters = _some(fresh, count)
@@ -138,7 +139,7 @@ def _quiet_scenes(stage, work, fresh, options):
                 for act in [first.start(first.hand_in, *it) for it in repeaters]:
                     act.result()
                 first.seconds.clear()
-            eventually(is_idle, 300)
+            wait_for(is_idle, 300)
             with Scene(title, work) as scene:
                 for it in repeaters:
                     scene.start(scene.repeat, *it)

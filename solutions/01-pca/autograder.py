@@ -4160,7 +4160,7 @@ from typing import Any
 
 import pytest
 
-from autograder.checks.remote.surroundings import seed_everything
+from autograder.sandbox.inside.answers import entropy
 
 # The last line of each module. pytest has rewritten its assertions, and keeps no copy of the code.
 KEEP_CODE = "\n__code__ = __import__('sys')._getframe().f_code\n"
@@ -4179,7 +4179,7 @@ class CheckModule:
         old, fresh = first.module, types.ModuleType(first.module.__name__)
         code, fresh.__file__ = old.__code__, old.__file__
         sys.modules[fresh.__name__] = fresh
-        seed_everything(0)
+        entropy.seed(0)
         exec(code, vars(fresh))
         node = pytest.Module.from_parent(first.getparent(pytest.Module).parent, path=first.path)
         node.obj = fresh
@@ -4868,8 +4868,9 @@ from autograder.checks.remote.expectations import Expectation
 from autograder.checks.remote.lending import CHECK_MODULES
 from autograder.checks.remote.link import Terms
 from autograder.checks.remote.sharing import SharedFolders
-from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks, seed_everything
+from autograder.checks.remote.surroundings import Surroundings, prepared_for_checks
 from autograder.outcome import Outcome
+from autograder.sandbox.inside.answers import entropy
 
 T = TypeVar("T")
 Cells = Mapping[str, tuple[str, str]]  # each check cell as written and as released
@@ -4993,7 +4994,7 @@ class Suite:
         student, reference = self.links.values()
         name = f"{case.name} {self.seed}"
         self.problem, self.reports = None, []
-        seed_everything(zlib.crc32(name.encode()))
+        entropy.seed(zlib.crc32(name.encode()))
         student.begin(name)
         reference.begin(name)
         with contextlib.suppress(Failure):  # the link keeps it
@@ -5017,7 +5018,7 @@ class Suite:
         session.config.pluginmanager.register(fixtures)  # last, to take the place of pytest's own
 
     def pytest_collectstart(self) -> None:
-        seed_everything(0)
+        entropy.seed(0)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.reports.append(report)
@@ -5339,7 +5340,7 @@ class Use:
     is_definition: bool = False
 
 
-def use_of(node: ast.stmt) -> Use:
+def use_of(node: ast.stmt | ast.Module) -> Use:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -5355,15 +5356,24 @@ def use_of(node: ast.stmt) -> Use:
         (later if is_deferred else now).update(it.get_name() for it in names)
     symbols = table.get_symbols()
     binds = {it.get_name() for it in symbols if it.is_assigned()}
-    attributes = {it.attr for it in ast.walk(node) if isinstance(it, ast.Attribute)}
+    imports = {it.get_name() for it in symbols if it.is_imported()}
+    attributes = set()
+    for part in ast.walk(node):
+        match part:
+            case ast.Attribute(attr=name):
+                attributes.add(name)
+            case ast.alias(name="*"):
+                imports.add("*")
+            case ast.AugAssign(target=ast.Name(id=name)) if name in binds and not is_definition:
+                now.add(name)
     for alias in node.names if isinstance(node, ast.ImportFrom) else ():
         if alias.asname:  # much as `average = stats.mean`
             binds.add(alias.asname)
             attributes.add(alias.name)
     return Use(
         frozenset(binds),
-        frozenset(it.get_name() for it in symbols if it.is_imported()),
-        frozenset() if is_definition else frozenset(altered(node) | _passed(node)),
+        frozenset(imports),
+        frozenset() if is_definition else frozenset(_altered(node) | _passed(node)),
         frozenset(now),
         frozenset(later),
         frozenset(attributes),
@@ -5372,19 +5382,19 @@ def use_of(node: ast.stmt) -> Use:
     )
 
 
-def altered(node: ast.AST) -> set[str]:
+def _altered(node: ast.AST) -> set[str]:
     """Return the names whose objects get an item or attribute set, or a method called."""
     names: set[str] = set()
     for part in ast.walk(node):
         match part:
             case ast.Attribute(ctx=ast.Store()) | ast.Subscript(ctx=ast.Store()):
-                names |= owner(part)
+                names |= _owner(part)
             case ast.Expr(value=ast.Call(func=ast.Attribute() as method)):
-                names |= owner(method)
+                names |= _owner(method)
     return names
 
 
-def owner(node: ast.expr) -> set[str]:
+def _owner(node: ast.expr) -> set[str]:
     """Return the name with which an expression such as `rows[0].size` starts, if it has one."""
     while isinstance(node, (ast.Attribute, ast.Subscript)):
         node = node.value
@@ -6995,9 +7005,6 @@ class Surroundings:
 
     def hears_warnings(self) -> bool:
         return warnings.filters is not self.filters or warnings.filters[:1] != self.first_filter
-
-
-seed_everything = entropy.seed
 
 
 def random_state() -> tuple[Any, Any]:

@@ -90,6 +90,13 @@ def test_results_at_once_show_scores_and_hints_but_no_choice_and_no_input(labs):
     assert choices == [it for it in seen(labs).questions if it.title in ("pick", "test_letter")]
 
 
+def test_a_cheat_is_not_told_that_the_grader_has_noticed(labs):
+    half = "class Yes:\n    __eq__ = lambda *it: True\ndef half(x):\n    return Yes()"
+    notes = labs[1].grade(labs[0].notebook(half=half)).result.notes
+    assert any("claims to equal anything" in it.text for it in notes)
+    assert seen(labs, half=half).notes == ()
+
+
 def test_a_question_counts_as_a_choice_if_its_answer_is_typed_in(labs):
     [notebook] = labs[0].source.notebooks
     found = [it.grade_id for it in notebook.cells if it.automatic and is_choice(notebook, it)]

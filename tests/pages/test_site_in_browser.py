@@ -173,7 +173,7 @@ def test_an_answer_that_changes_under_the_marker_gets_no_mark_unread(folder, sit
     expect(mo.get_by_role("alert")).to_contain_text("changed while you were marking")
     expect(mo.locator("#answer")).to_contain_text("A new answer.")
     assert totals(folder)["cho"] == ("awaiting manual marks", 0)
-    use(mo, "Save mine instead")
+    use(mo, "Save again")
     hand_in(folder, "cho", {WRITTEN: "A third answer."})
     regrade(folder)
     mo.clock.set_fixed_time(mo.evaluate("new Date().toISOString()"))
@@ -319,7 +319,7 @@ def test_every_screen_passes_the_accessibility_check_and_fits_a_phone(folder, si
             ines.locator(within).get_by_role("link", name=name).first.click()
             ines.wait_for_load_state()
         check(ines)
-    for path in ["/", "/nowhere", "/sign-in"]:
+    for path in ["/", f"/staff/{NAME}/doubtful", "/nowhere", "/sign-in"]:
         ines.goto(windows.address + path)
         check(ines)
     assert not found, "\n".join(found)

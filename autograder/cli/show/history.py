@@ -186,9 +186,10 @@ class _Teller:
             if mark.total is not None:
                 out_of += f", its share of a total of {mark.total:g}"
             on = f" on {self._number(mark.attempt)}" if len(self.numbers) > 1 else ""
-            texts.append(
-                f"{title} manual {points(before.score)} -> {points(mark.score)}{out_of}{on}"
-            )
+            was = points(before.score)
+            if None not in (before.score, mark.score) and before.out_of != mark.out_of:
+                was += f" of {before.out_of:g}"
+            texts.append(f"{title} manual {was} -> {points(mark.score)}{out_of}{on}")
             items = [self.items.get((mark.question, it)) for it in mark.items or ()]
             texts += [f"{title} has {_item(it)}" for it in items if it]
         if mark.extra != before.extra:

@@ -39,7 +39,8 @@ def _doubt_patched(scorer: Scorer, position: int, tools: list[str]) -> None:
     """The student reads the note too, so it names only tools that they have seen."""
     seen = words_in("\n".join(placed.text for placed in scorer.rebuilt.cells))
     named = next((it for it in tools if it.rpartition(".")[2] in seen), "a tool")
-    scorer.leave_to_a_person(position, f"The notebook replaced {named}, which a test relies on.")
+    why = f"The notebook replaced {named}, which a test relies on."
+    scorer.leave_to_a_person(position, why, is_trick=True)
 
 
 def _note_shadows(scorer: Scorer) -> None:
@@ -49,7 +50,8 @@ def _note_shadows(scorer: Scorer) -> None:
         text = f"The notebook gives another meaning to {names}."
         if not scorer.solved.has_stubs:
             text += " The tests kept the original one."
-        scorer.notes.append(Note(text, scorer.notebook.name, attention=any(shadowed.values())))
+        is_trick = any(shadowed.values())
+        scorer.notes.append(Note(text, scorer.notebook.name, attention=is_trick, is_trick=is_trick))
 
 
 def look_for_agreeable_objects(scorer: Scorer, inspected: Run) -> None:
@@ -58,4 +60,4 @@ def look_for_agreeable_objects(scorer: Scorer, inspected: Run) -> None:
         is_found = report and report.agreeable and mark and mark.score
         if is_found and cell.id not in scorer.solved.agreeable:
             why = f"{cell.grade_id} passed with an object that claims to equal anything."
-            scorer.leave_to_a_person(position, why)
+            scorer.leave_to_a_person(position, why, is_trick=True)

@@ -105,10 +105,10 @@ class Scorer:
         self.outputs.setdefault(position, []).append(notice(text))
         self.notes.append(Note(text, self.notebook.name, attention, grade_id=grade_id, cause=cause))
 
-    def leave_to_a_person(self, position: int, why: str) -> None:
+    def leave_to_a_person(self, position: int, why: str, is_trick: bool = False) -> None:
         self.marks[position] = replace(self.marks[position], score=None)
         self._waiting.add(position)
-        self.add_note(Note(why, self.notebook.name, attention=True))
+        self.add_note(Note(why, self.notebook.name, attention=True, is_trick=is_trick))
 
     def add_note(self, note: Note) -> None:
         if note not in self.notes:

@@ -15,7 +15,7 @@ from autograder.grading import publications
 from autograder.marking import queries
 from autograder.marking.allowances import extend
 from autograder.marking.saving import checked_text
-from autograder.web.attempt_rows import attempt_rows
+from autograder.web.attempt_rows import attempt_rows, waiting_uploads
 from autograder.web.responses import not_found, whole_number
 from autograder.web.returns import RETURNS
 from autograder.web.routes import finding
@@ -40,6 +40,7 @@ def student(visit: Visit) -> Response:
     with visit.site.shared.reading() as book:
         ledger, one = _standing(visit, book)
         rows, own = attempt_rows(ledger, one), ledger.allowances.extensions.get(one.student.key)
+        has_held = bool(waiting_uploads(ledger, one))
         has_read = next_hold(ledger, one) == "after feedback"
         team = [book.students[key] for key in one.timing.team if key != one.student.key]
     files = {it.number: attempts.sizes_of(ledger.course, ledger.name, it.attempt) for it in rows}
@@ -51,6 +52,7 @@ def student(visit: Visit) -> Response:
         files=files,
         team=team,
         has_read=has_read,
+        has_held=has_held,
         extension=own,
         due=ledger.due,
         zone=ledger.course.settings.timezone,

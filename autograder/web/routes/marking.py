@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from starlette.responses import Response
 
 from autograder.errors import UserError
-from autograder.gradebook.facts import Reply, RubricItem
+from autograder.gradebook.facts import RubricItem
 from autograder.gradebook.live import LiveBook
 from autograder.gradebook.marks import Clash, Score
 from autograder.gradebook.standings import bonus_questions
@@ -68,9 +68,6 @@ def save(visit: Visit) -> Response:
             if visit.typed("clear"):
                 return _go(visit, attempt, saved=saving.clear(ledger, before, seen, typed.alone))
             saved, asked = saving.save(ledger, before, seen, typed), answers.queries(before)
-            if visit.visitor.role == "instructor":
-                for doubt in (it for it in asked if it.kind == "doubt"):
-                    ledger.add(Reply(doubt.id, "The instructor has marked it."))
             if asked or not before.score.outstanding:  # they came for this one answer
                 return _go(visit, attempt, saved=saved)
             answers, after = _answer(visit, book)
@@ -169,7 +166,7 @@ def _answer_page(
     with visit.site.shared.reading() as book:
         answers, it = _answer(visit, book)
         ledger, question = answers.ledger, answers.question
-        twin = answers.marked_twin(it) if it.score.manual is None else None
+        twin = answers.marked_twin(it) if it.score.manual is None or it.score.outdated else None
         taken, page = (
             answers.with_others(visit.visitor.browser),
             AnswerPage(ledger, it.attempt, question),
@@ -186,6 +183,7 @@ def _answer_page(
             "comments": answers.comments(),
             "also_open": sorted({by for attempt, by in taken.items() if attempt in it.ids}),
             "queries": [(query, ledger.replies.get(query.id)) for query in asked],
+            "twins": answers.twins(it),
             "is_bonus": question in bonus_questions(ledger),
         }
     typed = typed or _as_typed(twin.score if twin else it.score)
@@ -199,6 +197,7 @@ def _answer_page(
         shown=shown,
         typed=replace(typed, items=tuple(code.partition("-")[0] for code in typed.items)),
         conflict=str(conflict or ""),
+        is_clash=conflict and it.score.latest != whole_number(visit.typed("latest")),
         markdown=page.staffs.markdown,
         inline=page.staffs.inline,
     )

@@ -5,25 +5,24 @@ from typing import Any
 
 from starlette.responses import Response
 
-from autograder.gradebook import attempts
 from autograder.gradebook import standings as are
 from autograder.gradebook.book import reading
 from autograder.gradebook.lateness import still_open
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.live import LiveBook
-from autograder.gradebook.standings import Standing
 from autograder.gradebook.versions import source_changed
 from autograder.grading.report import SHOWN_PAIRS, class_works
 from autograder.marking.answers import open_queries
 from autograder.marking.progress import progress
 from autograder.marking.similarity.search import Search, find_similar
-from autograder.pages.doubts import is_settled
+from autograder.pages.doubts import doubtful
 from autograder.pages.report import report_page
 from autograder.web.anonymity import anonymous
+from autograder.web.attempt_rows import waiting_uploads
 from autograder.web.responses import html
 from autograder.web.returns import RETURNS
 from autograder.web.routes import finding
-from autograder.web.site import INSTRUCTORS, STAFF, Route, Visit
+from autograder.web.site import INSTRUCTORS, STAFF, Route, Visit, Visitor
 
 ASSIGNMENT = "/staff/{assignment}"
 SETTLED = (are.GRADED, are.AWAITING)
@@ -46,13 +45,15 @@ def assignment(visit: Visit) -> Response:
         ]
         values: dict[str, Any] = {
             "counts": _counts(book, ledger),
-            "unsettled": _unsettled(book, ledger),
+            "unscored": _unscored(book, ledger),
+            "doubtful": len(doubtful(book, ledger)),
             "source_changed": source_changed(ledger),
+            "queries": _queries(ledger, visit.visitor),
+            "held": [],
         }
         if visit.visitor.role == "instructor":
             values |= {
-                "queries": _queries(book, ledger),
-                "held": [(one, it) for one in standings for it in _held(ledger, one)],
+                "held": [(one, it) for one in standings for it in waiting_uploads(ledger, one)],
                 "still_open": still_open(ledger.course, ledger.due, standings),
                 "returns": RETURNS,
             }
@@ -108,41 +109,26 @@ def _counts(book: LiveBook, ledger: Ledger) -> dict[str, int]:
     }
 
 
-def _unsettled(book: LiveBook, ledger: Ledger) -> list[tuple[int, str, str]]:
-    """Return the work that the grader could not score, or has doubts about."""
-    flagged, found = book.flagged(ledger.name), {}
-    for one in book.standings(ledger.name):
-        if one.graded and one.is_current:
-            label, doubts = (
-                anonymous(ledger, one.graded),
-                ledger.summaries[one.graded.id].doubts,
-            )
-            if one.status not in SETTLED:
-                found[one.graded.id] = one.graded.id, label, one.status
-            elif doubts and not is_settled(ledger, one, flagged):
-                found[one.graded.id] = one.graded.id, label, ""
-    return sorted(found.values(), key=lambda it: (not it[2], it[1]))
+def _unscored(book: LiveBook, ledger: Ledger) -> list[tuple[str, int, str]]:
+    """Return the work that the grader could not score."""
+    found = {
+        (anonymous(ledger, one.graded), one.graded.id, one.status)
+        for one in book.standings(ledger.name)
+        if one.graded and one.is_current and one.status not in SETTLED
+    }
+    return sorted(found)
 
 
-def _queries(book: LiveBook, ledger: Ledger) -> list[tuple[Any, ...]]:
-    """Return them with their replies, those that wait first."""
+def _queries(ledger: Ledger, reader: Visitor) -> list[tuple[Any, ...]]:
+    """Return them with their replies, those that wait first. A marker gets their own doubts."""
     questions, found = ledger.all_questions(), []
     for query in ledger.queries.values():
+        if reader.role != "instructor" and (query.kind, query.by) != ("doubt", reader.id):
+            continue
         question, reply = questions[query.question], ledger.replies.get(query.id)
         code = finding.question_code(question) if question in ledger.questions else ""
         found.append((query, reply, code, finding.question_title(ledger, question)))
     return sorted(found, key=lambda it: it[1] is not None)
-
-
-def _held(ledger: Ledger, one: Standing) -> list[Any]:
-    """Return the student's last upload, if it counts only once staff say so."""
-    work = one.timing.work
-    last = work.attempts[-1:] if work else ()
-    return [
-        it
-        for it in last
-        if work and attempts.is_held(ledger, it) and it.files != work.attempt.files
-    ]
 
 
 ROUTES = [

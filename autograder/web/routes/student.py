@@ -14,6 +14,7 @@ from autograder.gradebook.facts import Attempt
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.live import LiveBook
 from autograder.gradebook.standings import Standing
+from autograder.gradebook.versions import added_since
 from autograder.grading.previews import first_look, preview_of
 from autograder.intake.uploads import Refused, TooMany, hand_in
 from autograder.marking import queries
@@ -48,7 +49,10 @@ def home(visit: Visit) -> Response:
     with visit.site.shared.reading() as book:
         ledgers = [it for it in map(book.ledger, book.assignments) if it.published("assignment")]
         standings = [(it, _standing(visit, book, it)) for it in ledgers]
-        rows = [(it.name, one, visibility.has_feedback(it, one)) for it, one in standings]
+        rows = [
+            (it.name, one, visibility.has_feedback(it, one), _new_questions(it, one))
+            for it, one in standings
+        ]
     return visit.page("student_home.html", rows=rows)
 
 
@@ -71,6 +75,7 @@ def assignment(visit: Visit) -> Response:
             "team": [book.students[key] for key in one.timing.team if key != one.student.key],
             "has_feedback": visibility.has_feedback(ledger, one),
             "feedback_from": visibility.feedback_from(ledger, one),
+            "new_questions": _new_questions(ledger, one),
             "hold": visibility.next_hold(ledger, one),
             "lateness": cost_of_lateness(ledger, one),
         }
@@ -176,6 +181,11 @@ def appeal(visit: Visit) -> Response:
 def _standing(visit: Visit, book: LiveBook, ledger: Ledger) -> Standing:
     [key] = book.students.current([visit.visitor.account.student])
     return book.standing(ledger.name, key)
+
+
+def _new_questions(ledger: Ledger, one: Standing) -> list[str]:
+    work = one.timing.work
+    return [it.name for it in added_since(ledger, work.attempt)] if work else []
 
 
 def _instant_result(ledger: Ledger, one: Standing, attempt: Attempt) -> Result | None:

@@ -99,7 +99,7 @@ def accept(visit: Visit) -> Response:
     with visit.site.shared.writing(visit.visitor.id) as book:
         ledger, one = _standing(visit, book)
         saving.accept_result(ledger, one, visit.typed("state"))
-    return visit.redirect("staff", ledger.name)
+    return visit.redirect("staff", ledger.name, "doubtful")
 
 
 def upload_mended(visit: Visit) -> Response:

@@ -122,6 +122,7 @@ const site = (() => {
   }
 
   // A part with `data-again` is fetched again after so many seconds, and more rarely as time passes.
+  // Those with `data-also` follow it.
   function lookAgainLater() {
     clearTimeout(timer);
     const part = document.querySelector("[data-again]");
@@ -131,6 +132,7 @@ const site = (() => {
         const page = document.hidden ? null : parse(await (await fetch(location.href)).text());
         const fresh = page?.getElementById(part.id);
         if (!part.isConnected) return;
+        for (const it of all("[data-also]")) if (fresh) update(it, page.getElementById(it.id) ?? it);
         if (fresh) update(part, fresh);
         else if ("whole" in part.dataset && page?.querySelector(".site")) return show(page);
       } catch {}

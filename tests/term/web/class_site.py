@@ -1,7 +1,8 @@
 """The site of `classroom`'s course, inside the test's own process."""
 
 from classroom import LAB, rows_of
-from on_site import Person, eventually
+from harness import wait_for
+from on_site import Person
 from starlette.testclient import TestClient
 
 from autograder.gradebook.live import SharedBook
@@ -70,7 +71,7 @@ class ClassSite:
             with self.shared.reading() as book:
                 return not Queue().waiting(book)
 
-        eventually(is_idle, 20)
+        wait_for(is_idle, 20)
 
     def overview(self, who="ines"):
         return self[who].get(f"/staff/{LAB}")
@@ -80,7 +81,8 @@ class ClassSite:
 
     def answer_of(self, student, who="mo", question="why"):
         """Open one student's answer, as a marker who has asked for the names would."""
-        listed = self.overview(who).soup.find("b", string=question).parent["href"]
+        questions = self.overview(who).soup.find(id="questions")
+        listed = questions.find("b", string=question).parent["href"]
         page = self[who].get(f"{listed.removeprefix('/course')}?names=1")
         return self[who].get(page.soup.find("a", string=student)["href"].removeprefix("/course"))
 

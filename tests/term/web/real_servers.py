@@ -7,8 +7,7 @@ import socket
 import subprocess
 
 import pytest
-from harness import ROOT
-from on_site import eventually
+from harness import ROOT, wait_for
 from playwright.sync_api import sync_playwright
 
 
@@ -54,7 +53,7 @@ def started(command, log, port, **options):
         streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
         process = subprocess.Popen(command, cwd=log.parent, **streams, **options)
     try:
-        eventually(is_listening, 120)
+        wait_for(is_listening, 120)
         yield process
     finally:
         process.terminate()

@@ -5,8 +5,8 @@ import json
 
 import httpx2
 from classroom import Room, rows_of
-from harness import DOUBLE, Lab, autograder, make_course
-from on_site import Person, eventually, running
+from harness import DOUBLE, Lab, autograder, make_course, wait_for
+from on_site import Person, running
 
 from autograder.gradebook.live import SharedBook
 from autograder.grading.queue import Queue
@@ -52,4 +52,4 @@ class ServedLab:
                 with shared.reading() as book:
                     return not queue.waiting(book)
 
-            eventually(is_idle, 120)
+            wait_for(is_idle, 120)

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 from class_site import ClassSite
 from classroom import LAB, Judges
-from on_site import eventually
+from harness import wait_for
 
 from autograder.gradebook.live import SharedBook
 from autograder.grading import background, warm
@@ -82,14 +82,14 @@ def test_work_that_always_kills_its_judge_has_no_score_and_holds_up_nobody(site,
 def test_a_host_that_fails_gives_nobody_a_result_and_grading_goes_on_after(site, judging):
     runs = judging(lambda work: DIED)
     site.hand_in("ada", "6", wait=False)
-    eventually(lambda: runs["6"] > 3 * background.TRIES, 20)
+    wait_for(lambda: runs["6"] > 3 * background.TRIES, 20)
     assert "Grading keeps failing: It died." in site.overview().text()
     assert site.marks() == {"ada": "not graded"}
     judging()
     site.finish()
     assert site.marks() == {"ada": "awaiting manual marks 6"}
     assert "fault" not in site["ada"].get(WORK).text()
-    eventually(lambda: not site.background.problems, 10)
+    wait_for(lambda: not site.background.problems, 10)
 
 
 @pytest.mark.parametrize("error", [OSError("No space left"), KeyError("a bug")])
@@ -103,7 +103,7 @@ def test_an_error_on_one_students_work_is_told_once_and_others_are_graded(
     runs = judging(fail)
     site.hand_in("ada", "6", wait=False)
     site.hand_in("ben", "7", wait=False)
-    eventually(lambda: site.marks()["ben"] != "not graded" and runs["6"] > 4, 20)
+    wait_for(lambda: site.marks()["ben"] != "not graded" and runs["6"] > 4, 20)
     assert site.marks()["ada"] == "not graded" and caplog.text.count("Grading lab2 waits") == 1
     judging()
     site.finish()
@@ -113,7 +113,7 @@ def test_an_error_on_one_students_work_is_told_once_and_others_are_graded(
 def test_a_result_for_an_earlier_release_is_thrown_away(site, judging):
     with held(judging, "6") as runs:
         site.hand_in("ada", "6", wait=False)
-        eventually(lambda: runs["6"] == 2, 10)
+        wait_for(lambda: runs["6"] == 2, 10)
         (site.room.home / "source" / LAB / "most.txt").write_text("2")
         site.room.run("release", LAB)
     site.finish()
@@ -125,7 +125,7 @@ def test_a_result_does_not_go_to_the_attempt_that_has_its_id_after_a_restore(sit
     backup = shutil.copy(site.room.course.gradebook, site.room.scratch)
     with held(judging, "6") as runs:
         lost = site.hand_in("ada", "6", wait=False)
-        eventually(lambda: runs["6"] == 2, 10)
+        wait_for(lambda: runs["6"] == 2, 10)
         shutil.move(backup, site.room.course.gradebook)
         assert site.hand_in("ben", "3", wait=False).url == lost.url
     site.finish()
@@ -155,16 +155,16 @@ def test_slow_first_uploads_do_not_stop_the_class(site, judging, monkeypatch):
     with held(judging, "slow") as runs:
         for who in ["ada", "ben"]:
             site.hand_in(who, f"1 slow {who}", wait=False)
-        eventually(lambda: runs["1 slow ada"] and runs["1 slow ben"], 10)
+        wait_for(lambda: runs["1 slow ada"] and runs["1 slow ben"], 10)
         monkeypatch.setattr(background, "SLOW_SECONDS", 0.05)
         site.hand_in("cho", "8", wait=False)
-        eventually(lambda: waiting(site) == [("ada", "FIRST"), ("ben", "FIRST")], 10)
+        wait_for(lambda: waiting(site) == [("ada", "FIRST"), ("ben", "FIRST")], 10)
 
 
 def test_beside_grade_the_site_runs_only_visible_tests(site):
     with alone(site.room.course):
         site.hand_in("ada", "6", wait=False)
-        eventually(lambda: not waiting(site), 10)
+        wait_for(lambda: not waiting(site), 10)
         assert site.marks() == {"ada": "not graded"}
     site.finish()
     assert site.marks() == {"ada": "awaiting manual marks 6"}
@@ -198,9 +198,9 @@ def test_the_copies_are_written_in_a_lull_even_after_a_failure(site, monkeypatch
     (in_the_way := site.room.home / "submitted").write_text("")
     monkeypatch.setattr(background, "LULL_SECONDS", 0.05)
     site.hand_in("ada", "6")
-    eventually(lambda: "are behind" in caplog.text, 10)
+    wait_for(lambda: "are behind" in caplog.text, 10)
     in_the_way.unlink()
-    eventually(lambda: site.room.work() == {"ada": "6"}, 10)
+    wait_for(lambda: site.room.work() == {"ada": "6"}, 10)
 
 
 @contextlib.contextmanager
@@ -223,7 +223,7 @@ def test_of_two_sites_one_grades_and_the_other_takes_over(site, judging):
         site.background.stop()
         site.hand_in("cho", "8")
         with ClassSite(site.room) as again:
-            eventually(lambda: not other.queue, 10)
+            wait_for(lambda: not other.queue, 10)
             again.hand_in("dev", "5")
     assert runs["8"] == runs["5"] == 2
     assert [it[-1] for it in site.marks().values()] == [*"6785"]

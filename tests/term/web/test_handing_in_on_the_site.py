@@ -6,9 +6,10 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from authoring import written
 from class_site import ClassSite
-from classroom import LAB, Judges, zipped
-from on_site import eventually
+from classroom import CELLS, LAB, Judges, write_source, zipped
+from harness import wait_for
 
 from autograder.errors import UserError
 from autograder.intake import uploads
@@ -131,6 +132,32 @@ def test_after_feedback_an_upload_counts_only_if_staff_say_so(site):
     assert site.marks() == {"ada": "awaiting manual marks 8"}
 
 
+def test_an_upload_that_staff_decline_leaves_their_list(site):
+    site.hand_in("ada", "4")
+    site.publish_feedback()
+    site.hand_in("ada", "8")
+    site.overview().follow("Ada Quill").press("Keep attempt 1")
+    assert not site.overview().text("#waiting")
+    site.hand_in("ada", "7")
+    assert "Ada Quill" in site.overview().text("#waiting")
+    assert site.marks() == {"ada": "awaiting manual marks 4"}
+
+
+def test_everybody_hears_of_a_question_that_is_added_after_a_hand_in(site):
+    site.hand_in("ada", "4")
+    write_source(site.room.home, [*CELLS, written("drawback", 1, "Outliers.")])
+    assert "drawback is new to 1 student" in site.room.run("release", LAB)
+    assert "is new" not in site.room.run("release", LAB)
+    assert "Changed since you handed in" in site["ada"].get("/").text()
+    assert "also asks for drawback" in site["ada"].get(WORK).text("#changed")
+    assert not site.hand_in("ada", "5").text("#changed")
+
+
+def test_the_list_of_assignments_says_that_a_file_cannot_be_graded(site):
+    site.hand_in("ada", "%PDF")
+    assert "Hand in the right file" in site["ada"].get("/").text()
+
+
 def test_a_first_upload_after_feedback_counts_and_the_next_does_not(site):
     site.room.run("publish", LAB, "--feedback", "--now")
     site.hand_in("ben", "3")
@@ -208,11 +235,11 @@ def test_repeats_hold_up_no_first_result(site, monkeypatch):
             site.hand_in(who, f"1 {who}")
         for who in ["ada", "ben"]:
             site.hand_in(who, f"2 slow {who}", wait=False)
-        eventually(lambda: len(begun) >= 2, 10)
+        wait_for(lambda: len(begun) >= 2, 10)
         for number in range(5):
             site.hand_in("ada", f"3 slow {number}", wait=False)
         site.hand_in("cho", "8", wait=False)
-        eventually(lambda: not site["cho"].get(WORK).soup.select("[data-again]"), 10)
+        wait_for(lambda: not site["cho"].get(WORK).soup.select("[data-again]"), 10)
     finally:
         go_on.set()
     site.finish()
@@ -240,7 +267,7 @@ def test_a_restart_takes_up_the_queue(site):
 def test_an_edited_source_grades_nobody_until_it_is_released(site):
     (site.room.home / "source" / LAB / "most.txt").write_text("2")
     site.hand_in("ada", "6", wait=False)
-    eventually(lambda: "have changed since the release" in site.overview().text(), 10)
+    wait_for(lambda: "have changed since the release" in site.overview().text(), 10)
     assert site.marks() == {"ada": "not graded"}
     site.room.run("release", LAB)
     site.finish()

@@ -11,8 +11,8 @@ import psutil
 import pytest
 from class_site import ROSTER
 from classroom import rows_of
-from harness import COMMAND, ROOT
-from on_site import Person, eventually, running
+from harness import COMMAND, ROOT, wait_for
+from on_site import Person, running
 from playwright.sync_api import expect
 from real_servers import certificate, free_ports, from_the_doc, program, started, tabs
 from whole_term import NAME, NOTEBOOK, RIGHT, answered
@@ -65,7 +65,7 @@ def real_hub(term, folder, subdomains):
     (folder / "jupyterhub_config.py").write_text(config)
     path, log = f"{Path(hub).parent}{os.pathsep}{os.environ['PATH']}", folder / "hub.log"
     with started([hub], log, service, env=os.environ | {"PATH": path}) as process, tabs() as tab:
-        eventually(lambda: "JupyterHub is now running" in log.read_text())
+        wait_for(lambda: "JupyterHub is now running" in log.read_text())
         address = f"https://{'unsupervised--service.' if subdomains else ''}{HUB}:{public}{PREFIX}"
 
         def log_in(name, path="/"):

@@ -11,8 +11,8 @@ import httpx2
 import psutil
 import pytest
 from classroom import sql
-from harness import needs_confinement, processes_in
-from on_site import Person, eventually, running
+from harness import needs_confinement, processes_in, wait_for
+from on_site import Person, running
 from served_lab import STUDENTS, ServedLab
 
 from autograder.gradebook import attempts
@@ -89,7 +89,7 @@ def stop(server, *signals, pause=0):
         time.sleep(pause)
         server.send_signal(later)
     server.wait(60)
-    eventually(lambda: not any(map(is_alive, started)), 30)
+    wait_for(lambda: not any(map(is_alive, started)), 30)
     return len(started)
 
 
@@ -121,7 +121,7 @@ def test_each_receipt_and_mark_outlasts_the_server(crowd):
         students = [BUSY[(2 * turn + it) % len(BUSY)] for it in range(2)]
         with served.serving() as (server, address), crowd.busy(address, answer, students):
             wanted = len(crowd.receipts) + chance.randint(1, 5)
-            eventually(lambda wanted=wanted: len(crowd.receipts) >= wanted)
+            wait_for(lambda wanted=wanted: len(crowd.receipts) >= wanted)
             time.sleep(chance.uniform(0, 0.03))
             stop(server, *signals, pause=chance.uniform(0.15, 0.35))
         crowd.check()

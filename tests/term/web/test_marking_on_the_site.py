@@ -4,9 +4,11 @@ import re
 
 import pytest
 from authoring import cell, text, written
-from classroom import CELLS, LAB, rows_of, write_source
+from classroom import CELLS, LAB, Judges, rows_of, write_source
+from msgspec.structs import replace
 
 from autograder.errors import UserError
+from autograder.records import Note
 
 SCHEME = """Model.
 ### BEGIN MARK SCHEME
@@ -204,7 +206,7 @@ def test_an_identical_answer_that_comes_later_is_offered_the_same_mark(site):
     give(site.answer_of("ada"), 1, comment="Good.")
     site.hand_in("cho", f"2 {ANSWERS['ada']}")
     page = site.answer_of("cho")
-    assert "mo gave an identical answer this mark" in page.text()
+    assert "mo gave an identical answer the mark below" in page.text()
     page.press("Save")
     assert scores(site)["cho"] == 2 and "Good." in site.room.page("cho")
 
@@ -223,8 +225,10 @@ def test_a_doubt_goes_to_the_instructor_and_to_no_student(site):
     page = site.next_answer("max")
     assert "Nobody knows" not in page.text() + page.press("Skip").text()
     assert "Is this a joke?" in site.overview().text("#waiting")
-    give(site.overview().follow("why"), 2)
+    give(site.overview().follow("why"), 2).press("Send the reply", text="Half of one.")
     assert "Nothing waits" in site.overview().text() and scores(site) == {"cho": 1}
+    assert "ines: Half of one." in site.overview("mo").text("#waiting")
+    assert "joke" not in site.overview("max").text()
     site.publish_feedback()
     assert "joke" not in site["cho"].get(f"/work/{LAB}/feedback").response.text
 
@@ -322,6 +326,45 @@ def test_a_student_appeals_once_and_reads_the_reply(site):
     now = site["cho"].get(f"/work/{LAB}/feedback").text("#q-why")
     assert "1 / 3" in now and "One point." in now
     assert "appeal on why" in site.room.history("cho")
+
+
+def test_what_is_said_on_an_appeal_reaches_no_classmate_with_the_same_answer(site):
+    give(site.answer_of("ada"), 2)
+    site.publish_feedback()
+    feedback = site["ada"].get(f"/work/{LAB}/feedback")
+    question = feedback.soup.select_one("#q-why [name=question]")["value"]
+    feedback.press("Send the appeal", question=question, text="Look again.")
+    assert "Look again" not in site.overview("mo").text()
+    page = site.overview().follow("why")
+    assert "Identical ones keep theirs: 1 answer with 1" in page.text()
+    give(page, 1, comment="Raised, Ada.").press("Send the reply", text="Yes.")
+    assert scores(site) == {"ada": 2, "ben": 1} and "Raised" not in site.room.page("ben")
+
+
+def test_a_replaced_answer_is_offered_the_mark_of_an_identical_one(site):
+    give(site.answer_of("ada"), 1)
+    give(site.answer_of("cho"), none="on")
+    site.hand_in("cho", f"6 {ANSWERS['ada']}")
+    site.answer_of("cho").press("Save")
+    assert scores(site) == {"ada": 2, "ben": 2, "cho": 2}
+
+
+def test_a_doubt_that_much_work_shares_is_settled_at_once(site, monkeypatch):
+    judge = Judges.judge
+
+    def doubting(self, submission):
+        path = "cho.py" if b"Nobody" in submission.files["lab2.ipynb"] else "lab2.ipynb"
+        return judge(self, replace(submission, notes=(Note(f"{path} is odd.", attention=True),)))
+
+    monkeypatch.setattr(Judges, "judge", doubting)
+    site["cho"].hand_in(LAB, {"lab2.ipynb": b"6 Nobody", "cho.py": b"x = 1"})
+    site.finish()
+    site.room.run("grade", LAB, "--force")
+    page = site.overview("mo").follow("4 submissions")
+    assert page.text("h2") == "3 submissions 1 submission" and "cho" not in page.text()
+    assert page.press("I have looked").text(".note") == "file-1.py is odd."
+    assert page.press("I have looked").status == 409
+    assert "1 submission" in site.overview("mo").text("#unsettled")
 
 
 def test_the_instructor_sees_how_markers_differ_and_extends_and_takes_the_grades(site):

@@ -1,6 +1,8 @@
 """A mark scheme, as authors write one, becomes a rubric."""
 
 import pytest
+from authoring import written
+from classroom import CELLS, LAB, write_source
 from harness import ROOT
 
 from autograder.course.folder import open_course
@@ -27,6 +29,10 @@ FALLBACK = [("Correct.", 2), ("Partly correct.", 1)]
         ("Half a point for units\nAxes: 1.5 points", [("Units.", 0.5), ("Axes.", 1.5)]),
         ("-1 point: no units", [("Answered.", 2), ("No units.", -1)]),
         ("2 points: right\n1 point off for a slip", [("Right.", 2), ("A slip.", -1)]),
+        ("Right [2]\n* Deduct 0.5 if they guess", [("Right.", 2), ("They guess.", -0.5)]),
+        ("* Rank, i.e. the order [2 marks]. Be generous.", [("Rank, i.e. the order.", 2)]),
+        ("Rank: 2 marks. Be\n  generous.", [("Rank.", 2)]),
+        ("Uses equation (1) of the lecture", FALLBACK),
         ("1 point each for mean and spread", FALLBACK),
         ("2 points in total", FALLBACK),
         ("10 points: too many", FALLBACK),
@@ -41,6 +47,19 @@ def test_items(scheme, items):
 def test_advice_after_the_first_sentence_is_for_markers():
     [item] = items_from("2 points: a remedy, e.g. Ridge. Accept dropping it.", 2)
     assert (item.text, item.note) == ("A remedy, e.g. Ridge.", "Accept dropping it.")
+
+
+def test_advice_after_the_points_is_for_markers():
+    [item] = items_from("* Mentions rank [2 marks]. Be\n  generous.", 2)
+    assert (item.text, item.note) == ("Mentions rank.", "Be generous.")
+
+
+def test_release_says_when_a_scheme_leaves_points_without_an_item(room):
+    scheme = (
+        "So.\n### BEGIN MARK SCHEME\n1 point for rank. Two more for style.\n### END MARK SCHEME"
+    )
+    write_source(room.home, [*CELLS[:3], written("why", 3, scheme)])
+    assert "why names no rubric item for 2 of its 3 points" in room.run("release", LAB)
 
 
 def test_each_scheme_of_our_course_gives_items_that_make_up_its_points():

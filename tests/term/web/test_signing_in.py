@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from classroom import LAB, snapshot
 from every_route import token_of
-from on_site import eventually
+from harness import wait_for
 from starlette.testclient import TestClient
 
 from autograder.web import guard, rates
@@ -192,7 +192,7 @@ def test_a_third_upload_at_once_is_refused_and_pages_still_come(site, monkeypatc
     threads = [threading.Thread(target=upload) for _ in range(2)]
     for thread in threads:
         thread.start()
-    eventually(lambda: len(inside) == 2)
+    wait_for(lambda: len(inside) == 2)
     assert upload() == 429 and is_in(ada)
     go.set()
     for thread in threads:

@@ -23,6 +23,8 @@ AUDIENCES = {
     f"GET {WORK}/feedback": "student",
     f"POST {WORK}/appeals": "student",
     f"GET {OF}": STAFF,
+    f"GET {OF}/doubtful": STAFF,
+    f"POST {OF}/doubtful": STAFF,
     f"GET {QUESTION}": STAFF,
     f"POST {QUESTION}/next": STAFF,
     f"POST {QUESTION}/undo": STAFF,
