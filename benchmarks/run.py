@@ -292,13 +292,13 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default {USUAL}")
     parser.add_argument("--size", type=int, default=200, help="of `main`, `earlier` and `course`")
     parser.add_argument("--small", type=int, default=30, help="class size for `shapes`")
-    parser.add_argument("--sample", type=int, default=24, help="`course` scales up from this many")
+    parser.add_argument("--sample", type=int, default=16, help="`course` scales up from this many")
     parser.add_argument("--assignments", nargs="*", help="for `course`; by default all")
     parser.add_argument("--regrade", default="01-pca", help="the one that `course` grades again")
     parser.add_argument("--pair-sample", type=int, help="time two nbgraders on this many only")
     parser.add_argument("--earlier", help="the `autograder` command of commit 22c11a7")
     parser.add_argument(
-        "--stock-sample", type=int, default=20, help="nbgrader's share in `earlier`"
+        "--stock-sample", type=int, default=12, help="nbgrader's share in `earlier`"
     )
     parser.add_argument("--otter", help="the `otter` command, in an environment of its own")
     parser.add_argument("--otter-sample", type=int, default=10)
