@@ -43,7 +43,7 @@ def items_from(scheme: str, points: float) -> tuple[RubricItem, ...]:
     """Students will read an item's first sentence. The rest of it is advice to markers."""
     items: list[RubricItem] = []
     for line in scheme.splitlines():
-        text = _BULLET.sub("", line).strip()
+        text = " ".join(_BULLET.sub("", line).split())
         found = [_item(part, points) for part in _NEXT_ITEM.split(text)]
         if several := _several(text, points):
             items += several

@@ -146,6 +146,18 @@ def test_two_students_and_two_markers_play_a_whole_assignment_by_keyboard(folder
     assert windows.problems == []
 
 
+@needs_confinement
+def test_a_wrong_file_gives_its_attempt_back_without_a_reload(folder, site):
+    with (folder / "course_config.py").open("a") as settings:
+        settings.write(f"assignments = {{'{NAME}': {{'instant_attempts': 2}}}}\n")
+    autograder(folder, "publish", NAME)
+    ben = site(folder).of("ben")
+    use(ben, NAME)
+    upload(ben, b"%PDF-1.7", "homework.pdf")
+    expect(ben.locator("#verdict")).to_contain_text("hand in the right file")
+    expect(ben.locator("#terms")).to_contain_text("2 attempts")
+
+
 def test_two_markers_on_one_answer_are_told_and_lose_nothing(folder, site):
     windows = site(folder)
     mo, max_ = (answer_of(windows, who, "cho") for who in ("mo", "max"))

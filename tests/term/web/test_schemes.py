@@ -33,6 +33,10 @@ FALLBACK = [("Correct.", 2), ("Partly correct.", 1)]
         ("* Rank, i.e. the order [2 marks]. Be generous.", [("Rank, i.e. the order.", 2)]),
         ("Rank: 2 marks. Be\n  generous.", [("Rank.", 2)]),
         ("Uses equation (1) of the lecture", FALLBACK),
+        (
+            "1\xa0point\xa0each,\xa0up to 1: x",
+            [("One of these: x.", 1), ("The rest of the answer.", 1)],
+        ),
         ("1 point each for mean and spread", FALLBACK),
         ("2 points in total", FALLBACK),
         ("10 points: too many", FALLBACK),
