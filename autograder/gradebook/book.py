@@ -10,7 +10,6 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
 
 from filelock import FileLock
 from msgspec.structs import replace
@@ -21,6 +20,7 @@ from autograder.course.source import settings_fingerprint
 from autograder.errors import UserError
 from autograder.gradebook import edits, formats, submitted, table_copies, triggers
 from autograder.gradebook.access import Access
+from autograder.gradebook.caching import cached_property
 from autograder.gradebook.database import Database, connect
 from autograder.gradebook.facts import COURSE
 from autograder.gradebook.folder_copies import FolderCopies

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from functools import cached_property
 from typing import Literal
 
 from msgspec.structs import replace
 
 from autograder.course.folder import Course
 from autograder.gradebook import facts
+from autograder.gradebook.caching import cached_property
 from autograder.gradebook.database import Copy, Database, SomeFact
 from autograder.gradebook.facts import Attempt, Fact, Group, Mark, Owner, Question
 from autograder.gradebook.nbgrader_rows import read_questions

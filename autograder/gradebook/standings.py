@@ -6,11 +6,11 @@ None of it is stored. It is worked out from the facts and the settings each time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
 
 from autograder.course.penalties import Penalty, penalty_rule
 from autograder.course.source import settings_fingerprint
 from autograder.errors import UserError
+from autograder.gradebook.caching import cached_property
 from autograder.gradebook.facts import Attempt, Question, Student
 from autograder.gradebook.ledger import Ledger
 from autograder.gradebook.marks import Score, marks_by_question, score

@@ -4,6 +4,8 @@ import contextlib
 import random
 import shutil
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -13,7 +15,7 @@ from classroom import BLANK, LAB, Judges, sql
 from autograder.course.source import for_judge
 from autograder.errors import UserError
 from autograder.gradebook import attempts, marks
-from autograder.gradebook.book import opened, reading
+from autograder.gradebook.book import catch_up, opened, reading
 from autograder.gradebook.facts import Extension, Preference, Preview
 from autograder.gradebook.live import SharedBook
 from autograder.grading.queue import Queue
@@ -228,3 +230,20 @@ def test_nothing_is_saved_in_the_middle_of_a_reading(room, books):
     sql(room.home, "UPDATE student SET first_name = 'Adele' WHERE id = 'ada'")
     with books[0].reading() as book:
         assert book.students.labelled("ada").person.first == "Adele"
+
+
+def test_a_reading_and_a_change_in_another_thread_do_not_wait_for_each_other(room, monkeypatch):
+    """The change cannot save until the reading ends, and both need the students."""
+    monkeypatch.setattr("autograder.gradebook.database.BUSY_SECONDS", 3)
+    shared, changing, reading = SharedBook(room.course), threading.Event(), threading.Event()
+    monkeypatch.setattr(
+        "autograder.gradebook.formats.convert_students",
+        lambda db, students: changing.set() or reading.wait(10),
+    )
+    with contextlib.closing(shared), ThreadPoolExecutor(1) as threads:
+        change = threads.submit(catch_up, room.course)
+        assert changing.wait(10)
+        with shared.reading() as book:
+            reading.set()
+            assert book.students is not None
+        assert change.exception() is None
